@@ -103,6 +103,23 @@ label: string,
 text: string, };
 
 /**
+ * A command that runs beside the conversation.
+ */
+export type BackgroundCommand = { 
+/**
+ * Unique in the session.
+ */
+id: number, 
+/**
+ * The shell line.
+ */
+command: string, 
+/**
+ * Present once it has ended.
+ */
+exitCode?: number, };
+
+/**
  * Stops the running turn, if there is one. Its proposals stay.
  */
 export type CancelTurnParams = { 
@@ -314,7 +331,23 @@ facts: Facts, } | { "type": "permissionRequested" } & PermissionRequest | { "typ
 /**
  * As in `permissionRequested`.
  */
-requestId: string, } | { "type": "proposalsChanged" } | { "type": "notice", 
+requestId: string, } | { "type": "proposalsChanged" } | { "type": "checklistChanged", 
+/**
+ * All of it, in order.
+ */
+steps: Array<Step>, } | { "type": "planningChanged", 
+/**
+ * Whether it lasts.
+ */
+planning: boolean, } | { "type": "goalChanged", 
+/**
+ * Absent once it is cleared.
+ */
+goal?: Goal, } | { "type": "backgroundChanged", 
+/**
+ * All that the session has.
+ */
+commands: Array<BackgroundCommand>, } | { "type": "notice", 
 /**
  * How much it matters.
  */
@@ -417,7 +450,11 @@ removed?: number,
 /**
  * A command's exit status.
  */
-exitCode?: number, };
+exitCode?: number, 
+/**
+ * The session of a sub-agent, which `session/export` shows.
+ */
+transcript?: SessionId, };
 
 /**
  * Copies a session, with its pending hunks. The copy is opened by `session/resume`.
@@ -427,6 +464,36 @@ export type ForkSessionParams = {
  * The session.
  */
 sessionId: SessionId, };
+
+/**
+ * What a session works towards across turns.
+ */
+export type Goal = { 
+/**
+ * As the user gave it.
+ */
+text: string, 
+/**
+ * Where it stands.
+ */
+status: GoalStatus, 
+/**
+ * The commands that the user confirmed. They run at every claim of completion.
+ */
+checks: Array<string>, 
+/**
+ * One line on what it has used of its budget, or why it stopped.
+ */
+detail: string, 
+/**
+ * Once it has ended: the checks, their output and the diff, in Markdown.
+ */
+evidence?: string, };
+
+/**
+ * Where a goal stands.
+ */
+export type GoalStatus = "active" | "paused" | "blocked" | "outOfBudget" | "complete";
 
 /**
  * One replacement in a file.
@@ -619,7 +686,16 @@ reason: string,
 /**
  * The answers on offer, the usual one first.
  */
-choices: Array<Choice>, };
+choices: Array<Choice>, 
+/**
+ * Markdown that the question is about, such as a plan. If the user edits it, the answer's
+ * `comment` is the edited text.
+ */
+document?: string, 
+/**
+ * The user may answer in their own words: with `deny`, and those words as `comment`.
+ */
+takesText?: boolean, };
 
 /**
  * An LSP position.
@@ -912,7 +988,23 @@ facts: Facts, } | { "type": "permissionRequested" } & PermissionRequest | { "typ
 /**
  * As in `permissionRequested`.
  */
-requestId: string, } | { "type": "proposalsChanged" } | { "type": "notice", 
+requestId: string, } | { "type": "proposalsChanged" } | { "type": "checklistChanged", 
+/**
+ * All of it, in order.
+ */
+steps: Array<Step>, } | { "type": "planningChanged", 
+/**
+ * Whether it lasts.
+ */
+planning: boolean, } | { "type": "goalChanged", 
+/**
+ * Absent once it is cleared.
+ */
+goal?: Goal, } | { "type": "backgroundChanged", 
+/**
+ * All that the session has.
+ */
+commands: Array<BackgroundCommand>, } | { "type": "notice", 
 /**
  * How much it matters.
  */
@@ -1104,6 +1196,24 @@ export type StartTurnResponse = {
  * Repeated in `turnStarted` and `turnEnded`.
  */
 turnId: string, };
+
+/**
+ * One line of the checklist.
+ */
+export type Step = { 
+/**
+ * What is to be done.
+ */
+text: string, 
+/**
+ * How far it is.
+ */
+status: StepStatus, };
+
+/**
+ * How far a step is.
+ */
+export type StepStatus = "pending" | "active" | "done";
 
 /**
  * Ends the recording and turns it into text. After a failure it may be sent again.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{ModelChoice, SessionId, Usage};
+use crate::{BackgroundCommand, Goal, ModelChoice, SessionId, Step, Usage};
 
 wire! {
     /// The parameters of the `deepcode/event` notification.
@@ -80,6 +80,28 @@ wire! {
         },
         /// Hunks came, went, moved or became conflicted: call `proposal/list`.
         ProposalsChanged,
+        /// The agent rewrote its checklist.
+        ChecklistChanged {
+            /// All of it, in order.
+            steps: Vec<Step>,
+        },
+        /// Planning began or ended. While it lasts, the agent only reads.
+        PlanningChanged {
+            /// Whether it lasts.
+            planning: bool,
+        },
+        /// The session's goal was set, moved on or cleared.
+        GoalChanged {
+            /// Absent once it is cleared.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            #[ts(optional)]
+            goal: Option<Goal>,
+        },
+        /// A command began or ended in the background.
+        BackgroundChanged {
+            /// All that the session has.
+            commands: Vec<BackgroundCommand>,
+        },
         /// A message from deepcode itself, such as a slash command's answer.
         Notice {
             /// How much it matters.
@@ -135,6 +157,7 @@ wire! {
     }
 
     /// A question that holds up a tool call.
+    #[derive(Default)]
     pub struct PermissionRequest {
         /// For `permission/answer`.
         pub request_id: String,
@@ -146,6 +169,15 @@ wire! {
         pub reason: String,
         /// The answers on offer, the usual one first.
         pub choices: Vec<Choice>,
+        /// Markdown that the question is about, such as a plan. If the user edits it, the answer's
+        /// `comment` is the edited text.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub document: Option<String>,
+        /// The user may answer in their own words: with `deny`, and those words as `comment`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        pub takes_text: bool,
     }
 
     /// One answer to a question.
@@ -182,6 +214,9 @@ wire! {
         /// A command's exit status.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub exit_code: Option<i32>,
+        /// The session of a sub-agent, which `session/export` shows.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub transcript: Option<SessionId>,
     }
 
     /// How much a notice matters.

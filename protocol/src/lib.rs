@@ -19,6 +19,7 @@ mod model;
 mod prompt;
 mod proposal;
 mod session;
+mod work;
 
 pub use editor::*;
 pub use event::*;
@@ -26,6 +27,7 @@ pub use model::*;
 pub use prompt::*;
 pub use proposal::*;
 pub use session::*;
+pub use work::*;
 
 /// The method of the notification that carries a [`SessionEvent`].
 pub const EVENT_METHOD: &str = "deepcode/event";

@@ -23,6 +23,8 @@ pub enum Action {
     },
     /// Writes to the project's notes, which are kept outside it.
     Note,
+    /// Touches nothing itself: it talks to the agent, or makes calls that are judged in turn.
+    Agent,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

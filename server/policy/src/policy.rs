@@ -74,7 +74,10 @@ impl Policy {
             Action::Command(command) => Some(self.judge_command(tool, command, grants)),
             Action::Web(request) => Some(self.judge_web(tool, request, grants)),
             Action::Mcp { arguments } => Some(self.judge_mcp(tool, arguments, grants)),
-            Action::Note => Some(self.judge_note(tool, grants)),
+            Action::Note if self.preset == AccessPreset::ReadOnly => {
+                Some(self.by_preset(Decision::Deny, "Nothing is written under read_only."))
+            }
+            Action::Note | Action::Agent => Some(self.judge_by_name(tool, grants)),
         };
         verdict.unwrap_or_else(|| self.by_preset(Decision::Allow, "It touches no file."))
     }
@@ -88,14 +91,11 @@ impl Policy {
         &self.paths.sensitive
     }
 
-    fn judge_note(&self, tool: &str, grants: &Grants) -> Verdict {
+    fn judge_by_name(&self, tool: &str, grants: &Grants) -> Verdict {
         let rules = Rules::for_tool(tool, &self.rules, grants);
         match rules.best(|rule| rule.pattern.matches_anything()) {
-            _ if self.preset == AccessPreset::ReadOnly => {
-                self.by_preset(Decision::Deny, "Nothing is written under read_only.")
-            }
-            Some(rule) => rule.verdict("Keeping a note"),
-            None => self.by_preset(Decision::Allow, "A note changes nothing in the project."),
+            Some(rule) => rule.verdict(tool),
+            None => self.by_preset(Decision::Allow, "It changes nothing in the project."),
         }
     }
 

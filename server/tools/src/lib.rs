@@ -4,17 +4,20 @@
 
 mod bash;
 mod files;
+mod host;
 pub mod long_text;
 pub mod mcp;
 mod registry;
 mod remember;
 mod sandbox;
+pub mod search;
 mod shell;
 mod skill;
 mod tool;
 mod web;
 
 pub use files::list_files;
+pub use host::Host;
 pub use registry::{Call, parse, specs};
 pub use sandbox::Sandbox;
 pub use shell::{HookOutput, Shell, Tested, Tried, run_hook};

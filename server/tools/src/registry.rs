@@ -26,8 +26,10 @@ const TOOLS: &[Entry] = &[
     entry::<crate::skill::LoadSkill>(),
 ];
 
-/// Offered only where there are MCP servers.
-const MCP_SEARCH: Entry = entry::<mcp::Search>();
+/// Too seldom needed to be described in every request. The search tool names and reaches them.
+const RARE: &[Entry] = &[];
+
+const SEARCH: Entry = entry::<crate::search::Search>();
 
 /// The tools as they are described to the model.
 pub fn specs() -> &'static [ToolSpec] {
@@ -36,12 +38,21 @@ pub fn specs() -> &'static [ToolSpec] {
     &SPECS
 }
 
+pub(crate) fn rare_specs() -> impl Iterator<Item = ToolSpec> {
+    RARE.iter().map(|entry| (entry.spec)())
+}
+
+pub(crate) fn rare_names() -> impl Iterator<Item = &'static str> {
+    RARE.iter().map(|entry| entry.name)
+}
+
 /// Reads a call as the model wrote it.
 pub fn parse(name: &str, arguments: &str) -> Result<Box<dyn Call>, ToolError> {
     if name.starts_with(mcp::PREFIX) {
         return Ok(Box::new(mcp::McpCall::parse(name, arguments)?));
     }
-    let Some(entry) = TOOLS.iter().chain([&MCP_SEARCH]).find(|entry| entry.name == name) else {
+    let Some(entry) = TOOLS.iter().chain(RARE).chain([&SEARCH]).find(|entry| entry.name == name)
+    else {
         let names: Vec<_> = TOOLS.iter().map(|entry| entry.name).collect();
         return Err(ToolError(format!(
             "There is no tool `{name}`. Use one of: {}.",

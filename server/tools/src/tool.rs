@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Shell, Skill, Tried};
+use crate::{Host, Shell, Skill, Tried};
 
 /// The arguments of one call. The comments on their fields are what the model reads.
 pub(crate) trait Tool:
@@ -50,8 +50,9 @@ pub struct Context {
     /// The session's own.
     pub shell: Shell,
     pub mcp: crate::mcp::Servers,
-    /// Whether the session's preset keeps the tool of this name.
-    pub offers: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    pub host: Arc<dyn Host>,
+    /// Names this call in events.
+    pub call_id: String,
     /// How the policy says that a command must be confined.
     pub confinement: Confinement,
     /// How the policy says that a command looks at files.

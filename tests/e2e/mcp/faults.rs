@@ -25,7 +25,7 @@ fn a_silent_server_holds_up_no_turn_that_does_not_need_it() {
     let mut server = shell_server("cat >/dev/null");
     server["startupTimeoutSeconds"] = 3600.into();
     with_server(&provider, server).file("a", "").deepcode(&["run", "Go"]).success();
-    assert_eq!(provider.request(0).tool_names().last(), Some(&"mcp"));
+    assert_eq!(provider.request(0).tool_names().last(), Some(&"tools"));
 }
 
 #[test]

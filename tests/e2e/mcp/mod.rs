@@ -31,5 +31,5 @@ fn use_tool(name: &str, arguments: Value) -> Reply {
 }
 
 fn search(query: &str) -> Reply {
-    call("mcp", json!({"query": query}))
+    call("tools", json!({"query": query}))
 }

@@ -103,7 +103,8 @@ fn calls_follow_the_preset_and_the_rules_by_either_way() {
     ] {
         let arguments = json!({"path": "/payroll/2024"});
         let wrapped = json!({"tool": name, "arguments": arguments.to_string()});
-        let provider = Provider::start([call(name, arguments).call("mcp", wrapped), say("Done.")]);
+        let provider =
+            Provider::start([call(name, arguments).call("tools", wrapped), say("Done.")]);
         let security = json!({"accessPreset": access, "permissions": permissions});
         let settings = json!({"mcpServers": {"s": odd_server(0)}, "security": security});
         Project::new(&provider).user_config(settings).deepcode(&["run", "Go"]).success();
@@ -127,7 +128,7 @@ fn a_grant_covers_one_tool() {
 
 #[test]
 fn a_late_tool_is_found_and_the_list_stays_the_same_after_a_resume() {
-    let late = call("mcp", json!({"tool": "mcp__s__late", "arguments": {}}));
+    let late = call("tools", json!({"tool": "mcp__s__late", "arguments": {}}));
     let script = [use_tool("grow", json!({})), search("late"), late, say("Done."), say("Yes.")];
     let provider = Provider::start(script);
     let mut server = odd_server(0);
@@ -151,7 +152,7 @@ fn a_late_tool_is_found_and_the_list_stays_the_same_after_a_resume() {
 
 #[test]
 fn a_preset_decides_what_is_found_and_called() {
-    let removed = call("mcp", json!({"tool": "mcp__s__crash"}));
+    let removed = call("tools", json!({"tool": "mcp__s__crash"}));
     let provider = Provider::start([search(""), removed, say("Done.")]);
     let project = with_server(&provider, odd_server(0))
         .file(".claude/agents/gardener.md", "---\ntools: mcp__s__grow\n---\nGrow things.\n");

@@ -35,7 +35,8 @@ impl Turn {
         };
         let reason = self.agent.masker.reveal(&reason);
         let (request_id, tool, title) = (unique_id(), tool.into(), title.into());
-        let request = PermissionRequest { request_id, tool, title, reason, choices };
+        let request =
+            PermissionRequest { request_id, tool, title, reason, choices, ..Default::default() };
         let Answer { decision, comment } = self.session.questions.ask(request).await;
         match decision.as_str() {
             "deny" => {

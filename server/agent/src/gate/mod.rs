@@ -78,7 +78,7 @@ impl Turn {
         calls: &[ToolCall],
         mut keep: impl FnMut(&ToolCall, Outcome),
     ) {
-        let calls: Vec<_> = calls.iter().map(deepcode_tools::mcp::unwrap_call).collect();
+        let calls: Vec<_> = calls.iter().map(deepcode_tools::search::unwrap_call).collect();
         for batch in self.batches(&calls) {
             self.agent.workspace.refresh().await;
             let written: Vec<_> = batch.iter().map(|call| call.written).collect();
@@ -126,8 +126,7 @@ impl Turn {
     }
 
     fn context(&self, call_id: &str) -> Context {
-        let (events, call_id) = (self.session.events.clone(), call_id.to_owned());
-        let session = self.session.clone();
+        let (events, id) = (self.session.events.clone(), call_id.to_owned());
         Context {
             config: self.config.clone(),
             policy: self.policy.clone(),
@@ -139,12 +138,13 @@ impl Turn {
             review: None,
             shell: self.session.shell.clone(),
             mcp: self.agent.mcp.clone(),
-            offers: Arc::new(move |tool| session.state.lock().setup.offers(tool)),
+            host: self.shared(),
+            call_id: call_id.into(),
             confinement: Confinement::ReadOnly,
             sight: Sight::default(),
             is_trial: false,
             show: Arc::new(move |text| {
-                events.emit(Event::ToolOutput { call_id: call_id.clone(), text: text.into() });
+                events.emit(Event::ToolOutput { call_id: id.clone(), text: text.into() });
             }),
             cancel: self.cancel.clone(),
         }
@@ -231,6 +231,8 @@ impl Turn {
                 let following = self.follow(&written.name, call, request.clone(), context);
                 self.unless_cancelled(following, "during this request").await
             }
+            // It may be running other calls, so it must see the cancellation and end by itself.
+            Action::Agent => call.run(context).await,
             // An edit is quick, and is never dropped half-way.
             Action::Edit(_) | Action::Note => {
                 let mut output = call.run(context).await?;

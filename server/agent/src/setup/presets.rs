@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use deepcode_config::FrontMatter;
+use deepcode_tools::search;
 use serde::{Deserialize, Serialize};
 
 use super::{Files, Listed, first_words, pick};
@@ -115,9 +116,11 @@ impl Preset {
         // A patch can do whatever these can.
         let is_way_around =
             tool == "apply_patch" && ["write", "edit", "multi_edit"].into_iter().any(is_removed);
-        // `mcp` is the way to a server's tools that were not there at the first prompt.
-        let needs = |name: &String| means(name, tool) || tool == "mcp" && means("mcp", name);
-        let is_listed = self.tools.as_ref().is_none_or(|all| all.iter().any(needs));
+        // The search is the way to the tools that a session's list does not hold.
+        let is_behind = |name| search::reach().any(|it| means(it, name) || means(name, it));
+        let needs = |name| means(name, tool) || tool == search::NAME && is_behind(name);
+        let is_listed =
+            self.tools.as_ref().is_none_or(|all| all.iter().map(String::as_str).any(needs));
         is_listed && !is_removed(tool) && !is_way_around
     }
 }

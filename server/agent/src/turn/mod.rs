@@ -1,13 +1,14 @@
 //! The turn loop: take prompts, ask the model, run its calls, and go round until it is done.
 
+mod host;
 mod inbox;
 mod repeats;
 mod reply;
 mod settings;
 mod tools;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Weak};
 
 use deepcode_config::Config;
 use deepcode_model::{Conversation, Message, Route, ToolCall, Usage};
@@ -43,6 +44,7 @@ pub(crate) struct Turn {
     /// The user asked for the next call, which they had allowed before, to run again.
     pub repeats_check: AtomicBool,
     pub usage: Mutex<Usage>,
+    this: Weak<Self>,
 }
 
 impl Serve<StartTurnParams> for Agent {
@@ -126,7 +128,7 @@ impl Turn {
         agent: Agent,
         session: Arc<Session>,
         cancel: CancellationToken,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let config = Arc::new(agent.settings_for_turn(&session, &cancel).await?);
         agent.mcp.sync(&config);
         let roots = agent.workspace.roots();
@@ -139,9 +141,11 @@ impl Turn {
         })
         .await?;
         let own_files = skills.iter().flat_map(|it| [it.file.clone(), it.folder.clone()]);
-        Ok(Self {
+        let policy = policy.with_readable(own_files.collect()).into();
+        Ok(Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             route: Route::resolve(&config, &model).map_err(Into::into),
-            policy: policy.with_readable(own_files.collect()).into(),
+            policy,
             skills: skills.into(),
             accepts_edits: agent.options.accept_edits.into(),
             repeats_check: false.into(),
@@ -151,7 +155,12 @@ impl Turn {
             agent,
             session,
             cancel,
-        })
+        }))
+    }
+
+    /// For tools and tasks, which cannot borrow it.
+    pub(crate) fn shared(&self) -> Arc<Self> {
+        self.this.upgrade().expect("it is borrowed, so it is alive")
     }
 
     /// Commands work without a connection; whatever needs the model fails here.

@@ -66,6 +66,7 @@ async fn ask_for_trust(session: &Session, trust: &Trust) {
         choices: [("always", "Trust until they change"), ("deny", "Do not trust")]
             .map(|(decision, label)| Choice { decision: decision.into(), label: label.into() })
             .into(),
+        ..Default::default()
     };
     let saved = match session.questions.ask(request).await.decision.as_str() {
         "always" => trust.grant(),

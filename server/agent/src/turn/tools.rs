@@ -1,6 +1,7 @@
 //! Chooses the tools of a session.
 
 use deepcode_model::ToolSpec;
+use deepcode_tools::Host;
 
 use super::Turn;
 
@@ -8,8 +9,8 @@ impl Turn {
     /// Asked once, at the first prompt. The list is stored, and holds for the session's life.
     pub(super) fn tools(&self) -> Vec<ToolSpec> {
         let mut tools = [deepcode_tools::specs(), &self.agent.mcp.specs()].concat();
-        let state = self.session.state.lock();
-        tools.retain(|tool| state.setup.offers(&tool.name));
+        tools.push(deepcode_tools::search::spec(self, &self.agent.mcp));
+        tools.retain(|tool| self.offers(&tool.name));
         tools
     }
 }

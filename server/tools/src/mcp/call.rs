@@ -54,7 +54,7 @@ impl McpCall {
     }
 
     fn unknown(&self) -> ToolError {
-        ToolError(format!("No MCP server has a tool `{}`. Search for one with `mcp`.", self.name))
+        ToolError(format!("No MCP server has a tool `{}`. Search for one with `tools`.", self.name))
     }
 
     async fn call(self, context: Context) -> Result<Output, ToolError> {

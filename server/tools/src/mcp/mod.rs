@@ -5,7 +5,6 @@ mod catalog;
 mod connection;
 mod content;
 mod process;
-mod search;
 mod server;
 
 use std::collections::BTreeMap;
@@ -18,8 +17,6 @@ use parking_lot::Mutex;
 pub(crate) use self::call::McpCall;
 pub use self::catalog::{Catalog, Prompt};
 pub use self::content::Content;
-pub(crate) use self::search::Search;
-pub use self::search::unwrap_call;
 pub use self::server::Server;
 
 /// How the name of every server's tool begins.
@@ -53,12 +50,10 @@ impl Servers {
         self.all().into_iter().find(|server| server.id == id)
     }
 
-    /// What to offer a session that begins now: the search, and the tools of each server that is
-    /// up and fits.
+    /// What to offer a session that begins now: the tools of each server that is up and fits.
     pub fn specs(&self) -> Vec<ToolSpec> {
-        let servers = self.all();
         let mut listed = Vec::<ToolSpec>::new();
-        for catalog in servers.iter().filter_map(|server| server.catalog()) {
+        for catalog in self.all().iter().filter_map(|server| server.catalog()) {
             let before = listed.len();
             listed.extend(catalog.tools.iter().filter_map(|tool| tool.plain_spec()));
             let bytes = serde_json::json!(listed).to_string().len();
@@ -68,7 +63,6 @@ impl Servers {
         }
         let mut seen = std::collections::HashSet::new();
         listed.retain(|spec| seen.insert(spec.name.clone()));
-        listed.extend((!servers.is_empty()).then(|| search::spec(&servers)));
         listed
     }
 }

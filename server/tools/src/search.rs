@@ -1,7 +1,6 @@
-//! The `mcp` tool. A session's list of tools is fixed, so this reaches those that are not in it.
+//! `tools`: a session's list of tools is fixed, so this reaches those that are not in it.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use deepcode_model::{ToolCall, ToolSpec};
 use deepcode_policy::Action;
@@ -9,10 +8,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{PREFIX, Server};
+use crate::mcp::Servers;
+use crate::registry::{rare_names, rare_specs};
 use crate::shell::bounded;
 use crate::tool::Tool;
-use crate::{Context, Output, ToolError};
+use crate::{Context, Host, Output, ToolError};
+
+pub const NAME: &str = "tools";
 
 const DESCRIBED: usize = 8;
 const NAMED: usize = 200;
@@ -21,7 +23,7 @@ const NAMED: usize = 200;
 pub(crate) struct Search {
     /// Words to look for in the tools' names and descriptions
     query: Option<String>,
-    /// Search only this server
+    /// Search only this MCP server
     server: Option<String>,
     /// The full name of a tool to call, as a search gave it
     tool: Option<String>,
@@ -30,19 +32,30 @@ pub(crate) struct Search {
     arguments: Option<Value>,
 }
 
-pub(super) fn spec(servers: &[Arc<Server>]) -> ToolSpec {
+/// Its description names what there is to find.
+pub fn spec(host: &dyn Host, mcp: &Servers) -> ToolSpec {
     let mut spec = crate::registry::spec::<Search>();
-    let ids: Vec<_> = servers.iter().map(|server| server.id.as_str()).collect();
-    spec.description += &format!(" Servers: {}.", ids.join(", "));
+    let rare: Vec<_> = rare_names().filter(|name| host.offers(name)).map(String::from).collect();
+    let servers: Vec<_> = mcp.all().iter().map(|server| server.id.clone()).collect();
+    for (kind, names) in [("Built in", rare), ("MCP servers", servers)] {
+        if !names.is_empty() {
+            spec.description += &format!(" {kind}: {}.", names.join(", "));
+        }
+    }
     spec
 }
 
-/// The call that a call to `mcp` stands for, so that rules and questions see the real tool. Any
+/// The names of what it reaches. The first stands for every MCP tool.
+pub fn reach() -> impl Iterator<Item = &'static str> {
+    ["mcp"].into_iter().chain(rare_names())
+}
+
+/// The call that a call to `tools` stands for, so that rules and questions see the real tool. Any
 /// other comes back as it is.
 pub fn unwrap_call(call: &ToolCall) -> ToolCall {
     let search = (call.name == Search::NAME).then(|| serde_json::from_str(&call.arguments).ok());
     match search.flatten() {
-        Some(Search { tool: Some(name), arguments, .. }) if name.starts_with(PREFIX) => {
+        Some(Search { tool: Some(name), arguments, .. }) if !name.is_empty() && name != NAME => {
             let arguments = match arguments {
                 Some(Value::String(text)) if !text.trim().is_empty() => text,
                 Some(Value::String(_)) | None => "{}".into(),
@@ -55,20 +68,15 @@ pub fn unwrap_call(call: &ToolCall) -> ToolCall {
 }
 
 impl Tool for Search {
-    const NAME: &'static str = "mcp";
-    const DESCRIPTION: &'static str = "Finds and calls the tools of the user's MCP servers, which may have more than you were given. Search with `query`, then call with `tool` and `arguments`.";
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Finds and calls more tools than you were given. Search with `query` to see a tool's parameters, then call with `tool` and `arguments`.";
 
     fn title(&self) -> String {
         self.query.clone().unwrap_or_default()
     }
 
     fn action(&self, _: &Context) -> Result<Action, ToolError> {
-        match self.tool.as_deref().filter(|name| !name.is_empty()) {
-            Some(name) => Err(ToolError(format!(
-                "`{name}` is not a full name, such as {PREFIX}server__tool. Search with `query` alone first."
-            ))),
-            None => Ok(Action::Read(Vec::new())),
-        }
+        Ok(Action::Read(Vec::new()))
     }
 
     async fn run(self, context: Context) -> Result<Output, ToolError> {
@@ -78,9 +86,10 @@ impl Tool for Search {
         let query = self.query.unwrap_or_default().to_lowercase();
         let words: Vec<_> =
             query.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
-        let tools = catalogs.iter().flatten().flat_map(|catalog| &catalog.tools);
-        let tools = tools.filter(|tool| (context.offers)(&tool.spec.name));
-        let mut ranked: Vec<_> = tools.map(|it| (score(&it.spec, &words), &it.spec)).collect();
+        let rare: Vec<_> = rare_specs().collect();
+        let served = catalogs.iter().flatten().flat_map(|it| &it.tools).map(|tool| &tool.spec);
+        let tools = rare.iter().chain(served).filter(|spec| context.host.offers(&spec.name));
+        let mut ranked: Vec<_> = tools.map(|spec| (score(spec, &words), spec)).collect();
         ranked.sort_by_key(|(score, _)| Reverse(*score));
 
         let matches = ranked.iter().filter(|(score, _)| *score > 0 || words.is_empty()).count();

@@ -1,0 +1,65 @@
+//! The state of long work: a checklist, a goal and commands in the background.
+
+wire! {
+    /// One line of the checklist.
+    pub struct Step {
+        /// What is to be done.
+        pub text: String,
+        /// How far it is.
+        pub status: StepStatus,
+    }
+
+    /// How far a step is.
+    #[derive(Copy, Eq)]
+    pub enum StepStatus {
+        /// Not begun.
+        Pending,
+        /// Being worked on.
+        Active,
+        /// Finished.
+        Done,
+    }
+
+    /// What a session works towards across turns.
+    pub struct Goal {
+        /// As the user gave it.
+        pub text: String,
+        /// Where it stands.
+        pub status: GoalStatus,
+        /// The commands that the user confirmed. They run at every claim of completion.
+        pub checks: Vec<String>,
+        /// One line on what it has used of its budget, or why it stopped.
+        pub detail: String,
+        /// Once it has ended: the checks, their output and the diff, in Markdown.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub evidence: Option<String>,
+    }
+
+    /// Where a goal stands.
+    #[derive(Copy, Eq)]
+    pub enum GoalStatus {
+        /// The agent is working on it.
+        Active,
+        /// It waits for the user to resume it.
+        Paused,
+        /// The agent cannot go on without the user.
+        Blocked,
+        /// Its tokens, money or time are used up.
+        OutOfBudget,
+        /// It is done, and its checks pass.
+        Complete,
+    }
+
+    /// A command that runs beside the conversation.
+    pub struct BackgroundCommand {
+        /// Unique in the session.
+        pub id: u32,
+        /// The shell line.
+        pub command: String,
+        /// Present once it has ended.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub exit_code: Option<i32>,
+    }
+}
