@@ -57,11 +57,11 @@ sessionId: SessionId,
  */
 requestId: string, 
 /**
- * The `decision` of one of the offered choices.
+ * The `decision` of one of the offered choices, or `unanswered` if nobody can be asked.
  */
 decision: string, 
 /**
- * With `deny`: what the model should do instead.
+ * With `deny`: the user's own words. With another choice: the edited `document`.
  */
 comment?: string, };
 

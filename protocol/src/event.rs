@@ -239,3 +239,10 @@ wire! {
         Failed,
     }
 }
+
+impl PermissionRequest {
+    /// Whether it asks to allow a call. In any other, the title is the question.
+    pub fn is_approval(&self) -> bool {
+        self.document.is_none() && !self.takes_text
+    }
+}

@@ -155,9 +155,9 @@ wire! {
         pub session_id: SessionId,
         /// The question's id.
         pub request_id: String,
-        /// The `decision` of one of the offered choices.
+        /// The `decision` of one of the offered choices, or `unanswered` if nobody can be asked.
         pub decision: String,
-        /// With `deny`: what the model should do instead.
+        /// With `deny`: the user's own words. With another choice: the edited `document`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         pub comment: Option<String>,

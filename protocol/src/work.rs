@@ -63,3 +63,15 @@ wire! {
         pub exit_code: Option<i32>,
     }
 }
+
+/// A line of a task list in Markdown.
+impl std::fmt::Display for Step {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mark = match self.status {
+            StepStatus::Pending => ' ',
+            StepStatus::Active => '>',
+            StepStatus::Done => 'x',
+        };
+        write!(formatter, "- [{mark}] {}", self.text)
+    }
+}

@@ -22,6 +22,7 @@ mod mcp;
 mod media;
 mod permissions;
 mod plain_lsp;
+mod plans;
 mod planted;
 mod presets;
 mod privacy;

@@ -76,7 +76,7 @@ fn always_saves_the_narrow_rule_that_it_showed_for_this_project() {
     project.write("tmp/a", "");
     project.deepcode(&["run", "Again"]).success();
     assert!(!project.exists("tmp") && project.exists("src"));
-    assert_contains(provider.request(4).result(), "refused");
+    assert_contains(provider.request(4).result(), "Nobody is there to approve");
 
     let check = format!(
         "mkdir ../other && cd ../other && '{}' config check 'rm -rf tmp'",

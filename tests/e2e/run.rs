@@ -63,12 +63,13 @@ fn piped_input_is_attached_to_the_prompt() {
 }
 
 #[test]
-fn without_a_terminal_a_question_is_a_refusal_even_with_apply() {
+fn without_a_terminal_nobody_approves_even_with_apply() {
     let provider = Provider::start([bash("touch made"), say("I may not.")]);
     let project = Project::new(&provider);
 
     project.deepcode_with_input(&["run", "--apply", "Touch."], "1\n").success();
-    assert_contains(&provider.results()[0], "refused");
+    assert_contains(&provider.results()[0], "Nobody is there to approve");
+    assert_lacks(&provider.results()[0], "The user refused");
     assert!(!project.exists("made"));
 }
 
@@ -105,12 +106,12 @@ fn bad_usage_and_bad_settings_exit_with_2() {
 
 /// Runs `deepcode run` on a pseudo-terminal, through util-linux's `script`.
 #[cfg(target_os = "linux")]
-fn on_a_terminal(project: &Project) -> Process {
+fn on_a_terminal(project: &Project, prompt: &str) -> Process {
     let mut command = project.command("script");
-    command.env("TERM", "xterm").env("DEEPCODE", project.binary());
+    command.env("TERM", "xterm").env("DEEPCODE", project.binary()).env("PROMPT", prompt);
     Process::spawn(command.args([
         "-qec",
-        "stty cols 100 rows 30; \"$DEEPCODE\" run Go",
+        "stty cols 100 rows 30; \"$DEEPCODE\" run \"$PROMPT\"",
         "/dev/null",
     ]))
 }
@@ -125,7 +126,7 @@ fn a_terminal_gets_a_status_line_questions_and_a_coloured_diff() {
         say("Done.\x1b[2J"),
     ]);
     let project = Project::new(&provider);
-    let mut run = on_a_terminal(&project);
+    let mut run = on_a_terminal(&project, "Go");
 
     run.wait_for_stdout("Thinking");
     gate.open();
@@ -135,4 +136,20 @@ fn a_terminal_gets_a_status_line_questions_and_a_coloured_diff() {
     assert!(project.exists("made"));
     assert_contains(&screen, "\x1b[32m+new");
     assert_lacks(&screen, "\x1b[2J");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn on_a_terminal_a_question_is_answered_and_a_plan_is_edited() {
+    let provider =
+        Provider::start([crate::plans::which_colour(), crate::plans::plan(), say("Done.")]);
+    let project = Project::new(&provider).env("EDITOR", "sed -i s/a.txt/b.txt/");
+    let mut run = on_a_terminal(&project, "/plan Paint it.");
+    for (shown, typed) in [("3. Skip", "Teal\n"), ("e to edit it", "e\n"), ("Write b.txt", "1\n")] {
+        run.wait_for_stdout(shown);
+        run.send(typed);
+    }
+    run.wait().success();
+    assert_eq!(provider.request(1).result(), "The user answered: Teal");
+    assert_contains(provider.request(2).prompt(), "1. Write b.txt");
 }

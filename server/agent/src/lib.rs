@@ -13,6 +13,7 @@ mod gate;
 mod hooks;
 mod mcp;
 mod models;
+mod planning;
 mod problems;
 mod prompt;
 mod questions;
@@ -39,6 +40,7 @@ pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::events::Events;
 use crate::problems::Problems;
 pub use crate::prompt::MAX_PROMPT_BYTES;
+pub use crate::questions::UNANSWERED;
 use crate::session::Session;
 
 /// How the agent answers the request whose parameters are `R`.

@@ -12,9 +12,20 @@ use crate::{Agent, Error, Result, Serve};
 /// Every client may give these answers, whatever else a question offers.
 const ALWAYS_UNDERSTOOD: [&str; 4] = ["once", "session", "always", "deny"];
 
+/// What a front end with no person behind it answers.
+pub const UNANSWERED: &str = "unanswered";
+
 pub(crate) struct Answer {
     pub decision: String,
     pub comment: Option<String>,
+    /// Nobody could be asked. The decision is then `deny`, and the comment is not the user's.
+    pub is_unanswered: bool,
+}
+
+impl Answer {
+    fn refusal() -> Self {
+        Self { decision: "deny".into(), comment: None, is_unanswered: false }
+    }
 }
 
 /// One session's open questions.
@@ -34,11 +45,18 @@ impl Questions {
         let _withdraw = Withdraw(self, request.request_id.clone());
         self.open.lock().insert(request.request_id.clone(), (request.clone(), sender));
         self.events.emit(Event::PermissionRequested(request));
-        answer.await.unwrap_or(Answer { decision: "deny".into(), comment: None })
+        answer.await.unwrap_or_else(|_| Answer::refusal())
     }
 
     pub(crate) fn open(&self) -> Vec<PermissionRequest> {
         self.open.lock().values().map(|(request, _)| request.clone()).collect()
+    }
+
+    /// A prompt is the user's own words, so it closes the questions that take those. Who asked
+    /// them goes on, with a refusal, once the result is dropped.
+    pub(crate) fn give_way_to_prompt(&self) -> Vec<oneshot::Sender<Answer>> {
+        let mut open = self.open.lock();
+        open.extract_if(|_, (request, _)| request.takes_text).map(|(_, (_, it))| it).collect()
     }
 
     fn answer(&self, request_id: &str, answer: Answer) -> Result<()> {
@@ -75,7 +93,10 @@ impl Drop for Withdraw<'_> {
 impl Serve<AnswerPermissionParams> for Agent {
     async fn serve(&self, params: AnswerPermissionParams) -> Result<Done> {
         let AnswerPermissionParams { session_id, request_id, decision, comment } = params;
-        self.session(&session_id)?.questions.answer(&request_id, Answer { decision, comment })?;
+        let is_unanswered = decision == UNANSWERED;
+        let decision = if is_unanswered { "deny".into() } else { decision };
+        let answer = Answer { decision, comment, is_unanswered };
+        self.session(&session_id)?.questions.answer(&request_id, answer)?;
         Ok(Done {})
     }
 }

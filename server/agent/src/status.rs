@@ -20,6 +20,7 @@ impl Serve<SessionStatusParams> for Agent {
             ("Model", "/model", Some(model)),
             ("Effort", "/effort", effort),
             ("Access", "/permissions", Some(access.to_string())),
+            ("Mode", "/plan", state.planning.then(|| "planning".into())),
             ("Preset", "/preset", session.preset(&config)),
         ];
         let options = options.into_iter().filter_map(|(label, command, value)| {

@@ -17,6 +17,6 @@ pub use compaction::Compaction;
 pub use error::Error;
 pub use journal::Journal;
 pub use memory::Memory;
-pub use record::{CallReport, Entry, Record};
+pub use record::{CallReport, Entry, Plan, Record};
 pub use store::{Store, Summary};
 pub use stored::Stored;

@@ -77,6 +77,22 @@ pub enum Entry {
     Compaction(Compaction),
     /// Why a turn failed.
     Failure(String),
+    Plan(Plan),
+    /// The agent's steps, in place of the last ones.
+    Checklist(Value),
+}
+
+/// How far planning has come.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Plan {
+    Begun,
+    /// As the model wrote it.
+    Proposed(String),
+    /// As the user rewrote it.
+    Edited(String),
+    Approved(String),
+    Dropped,
 }
 
 /// A finished tool call, as people saw it.

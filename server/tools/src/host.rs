@@ -1,7 +1,18 @@
 //! What a tool may ask of the agent that runs it.
 
+use deepcode_protocol::Step;
+use futures::future::BoxFuture;
+
+use crate::UserAnswer;
+
 /// The running turn, as its tools see it. Holding it keeps the turn's session in memory.
 pub trait Host: Send + Sync {
+    /// Replaces the checklist that the user sees.
+    fn set_checklist(&self, steps: Vec<Step>);
+
+    /// Waits for the user, or for the turn to be cancelled.
+    fn ask_user(&self, question: String, choices: Vec<String>) -> BoxFuture<'_, UserAnswer>;
+
     /// Whether the session's preset keeps the tool of this name.
     fn offers(&self, tool: &str) -> bool;
 }

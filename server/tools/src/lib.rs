@@ -2,7 +2,9 @@
 //!
 //! A tool says what a call would do and then does it. Whether it may is for the agent's gate.
 
+mod ask_user;
 mod bash;
+mod checklist;
 mod files;
 mod host;
 pub mod long_text;
@@ -16,6 +18,7 @@ mod skill;
 mod tool;
 mod web;
 
+pub use ask_user::UserAnswer;
 pub use files::list_files;
 pub use host::Host;
 pub use registry::{Call, parse, specs};

@@ -22,6 +22,8 @@ const TOOLS: &[Entry] = &[
     entry::<bash::Bash>(),
     entry::<crate::web::WebSearch>(),
     entry::<crate::web::WebFetch>(),
+    entry::<crate::checklist::Checklist>(),
+    entry::<crate::ask_user::AskUser>(),
     entry::<crate::remember::Remember>(),
     entry::<crate::skill::LoadSkill>(),
 ];

@@ -93,7 +93,7 @@ fn a_server_gets_its_own_variables_and_the_model_does_not() {
 fn calls_follow_the_preset_and_the_rules_by_either_way() {
     let name = "mcp__s__Dotted_Name";
     for (access, permissions, result) in [
-        ("ask", json!({}), "refused this call"),
+        ("ask", json!({}), "Nobody is there to approve"),
         ("read_only", json!({}), "only if a rule allows"),
         ("read_only", json!({"mcp__*": "ask"}), "only if a rule allows"),
         ("read_only", json!({"mcp__s__*": "allow"}), "Dotted."),

@@ -4,15 +4,15 @@ use std::os::unix::fs::PermissionsExt;
 
 use deepcode_tests::*;
 
-const PROMPT: &str = "## Prompt\n";
+pub(super) const PROMPT: &str = "## Prompt\n";
 
-struct Chat {
-    editor: Editor,
-    path: String,
+pub(super) struct Chat {
+    pub editor: Editor,
+    pub path: String,
 }
 
 impl Chat {
-    fn open(editor: Editor) -> Self {
+    pub(super) fn open(editor: Editor) -> Self {
         editor.execute("deepcode.chat", json!([]));
         Self::shown(editor)
     }
@@ -23,25 +23,25 @@ impl Chat {
         Self { editor, path }
     }
 
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         self.editor.text(&self.path)
     }
 
-    fn draft(&self) -> String {
+    pub(super) fn draft(&self) -> String {
         self.text().rsplit(PROMPT).next().unwrap().trim().into()
     }
 
-    fn type_in(&self, text: &str) {
+    pub(super) fn type_in(&self, text: &str) {
         self.editor.replace_last(&self.path, "\n", &format!("{text}\n"));
     }
 
-    fn send(&self, text: &str) {
+    pub(super) fn send(&self, text: &str) {
         self.type_in(text);
         self.editor.execute("deepcode.send", json!([]));
     }
 
     #[track_caller]
-    fn wait_for(&self, part: &str) {
+    pub(super) fn wait_for(&self, part: &str) {
         self.editor.wait_for_text_that(&self.path, |text| text.contains(part));
     }
 

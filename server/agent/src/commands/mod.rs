@@ -6,6 +6,7 @@ mod compact;
 mod mcp;
 mod model;
 mod permissions;
+mod plan;
 mod privacy;
 mod resume;
 mod setup;
@@ -15,6 +16,7 @@ use deepcode_model::Conversation;
 use deepcode_protocol::Suggestion;
 use futures::future::BoxFuture;
 
+pub(crate) use self::plan::{PLAN, plan_phase};
 pub(crate) use self::setup::SKILLS;
 use crate::session::Session;
 use crate::turn::Turn;
@@ -24,6 +26,7 @@ pub(crate) const COMMANDS: &[Command] = &[
     chat::NEW,
     model::MODEL,
     model::EFFORT,
+    plan::PLAN,
     resume::RESUME,
     compact::COMPACT,
     undo::UNDO,

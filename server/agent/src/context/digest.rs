@@ -7,6 +7,7 @@ use deepcode_session::{Entry, Memory};
 
 use super::plan::fair_share;
 use crate::Result;
+use crate::planning::Progress;
 use crate::turn::Turn;
 
 const HEADING: &str = "Earlier steps of this conversation were removed to make room.";
@@ -22,10 +23,12 @@ pub(crate) struct Essentials {
     requests: Vec<String>,
     changed_files: BTreeSet<String>,
     pub(super) summary: String,
+    pub progress: Progress,
 }
 
 impl Essentials {
     pub(crate) fn note(&mut self, entry: &Entry) {
+        self.progress.note(entry);
         match entry {
             Entry::Turn { prompt: text, .. } | Entry::Steering(text) => {
                 self.requests.push(text.clone())
@@ -54,7 +57,11 @@ impl Turn {
             ("Files that you edited", self.stow(&files.collect::<String>(), room / 10)),
             ("Summary of the work", self.stow(summary, room / 8)),
         ];
-        let filled = sections.iter().filter(|(_, text)| !text.is_empty());
+        let progress = essentials
+            .progress
+            .sections()
+            .map(|(title, text)| (title, self.stow(&text, room / 20)));
+        let filled = sections.iter().chain(&progress).filter(|(_, text)| !text.is_empty());
         filled.fold(HEADING.into(), |all, (title, text)| {
             format!("{all}\n\n{title}:\n{}", text.trim_end())
         })

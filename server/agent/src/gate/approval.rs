@@ -37,8 +37,12 @@ impl Turn {
         let (request_id, tool, title) = (unique_id(), tool.into(), title.into());
         let request =
             PermissionRequest { request_id, tool, title, reason, choices, ..Default::default() };
-        let Answer { decision, comment } = self.session.questions.ask(request).await;
+        let Answer { decision, comment, is_unanswered } = self.session.questions.ask(request).await;
         match decision.as_str() {
+            _ if is_unanswered => {
+                let remedy = comment.unwrap_or_default();
+                return Err(ToolError(format!("Nobody is there to approve this call. {remedy}")));
+            }
             "deny" => {
                 let comment =
                     comment.map(|text| format!(" Their comment: {text}")).unwrap_or_default();
@@ -113,6 +117,6 @@ fn describe(grants: &[Grant]) -> String {
     grants.iter().map(describe).collect::<Vec<_>>().join("; ")
 }
 
-pub(super) fn choice(decision: &str, label: impl Into<String>) -> Choice {
+pub(crate) fn choice(decision: &str, label: impl Into<String>) -> Choice {
     Choice { decision: decision.into(), label: label.into() }
 }

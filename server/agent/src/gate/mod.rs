@@ -19,6 +19,7 @@ use deepcode_tools::{Call, Context, Output, ToolError};
 use deepcode_workspace::{Proposed, Selection};
 use futures::stream::{FuturesOrdered, StreamExt};
 
+pub(crate) use self::approval::choice;
 use self::command::CommandCall;
 pub(crate) use self::stale::names;
 use crate::hooks::HookedCall;

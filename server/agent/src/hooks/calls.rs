@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::answer::Answer;
 use super::matching;
+use crate::tool_names::other_name;
 use crate::turn::Turn;
 
 /// A call as hooks see it. One that edits several files is one of these for each.
@@ -59,6 +60,7 @@ pub(super) fn names(tool: &str) -> Vec<String> {
         _ => vec![tool.split('_').map(capital).collect()],
     };
     names.push(tool.into());
+    names.extend(other_name(tool).map(String::from));
     names
 }
 

@@ -54,6 +54,7 @@ impl Turn {
             images.extend(outcome.images);
         };
         self.run_calls(&calls, attach).await;
+        parts.extend(self.planning_note(additions.phase));
         parts.push(self.surroundings());
         Ok(Message::User(UserMessage { text: parts.join("\n\n"), images }))
     }

@@ -14,6 +14,7 @@ use deepcode_session::Memory;
 pub(crate) use self::parse::SHORTCUTS;
 use self::parse::{Input, Reference};
 use crate::commands::{self, Command};
+use crate::planning::Phase;
 use crate::setup::presets::Preset;
 use crate::{Error, Result};
 
@@ -64,9 +65,12 @@ pub(crate) enum Work {
 }
 
 /// What goes to the model along with a message's text.
+#[derive(Default)]
 pub(crate) struct Additions {
     references: Vec<Reference>,
     attachments: Vec<Attachment>,
+    /// Set by `/plan`. It changes the policy, so the message needs a turn of its own.
+    pub phase: Option<Phase>,
 }
 
 impl Prompt {
@@ -90,11 +94,38 @@ impl Prompt {
                 if name.eq_ignore_ascii_case(commands::SKILLS.name) && !argument.is_empty() =>
             {
                 let references = parse::skill_and_task(&argument).map_err(Error::invalid)?;
-                Work::Message(Additions { references, attachments })
+                Work::Message(Additions { references, attachments, phase: None })
+            }
+            Input::Command { name, argument }
+                if name.eq_ignore_ascii_case(commands::PLAN.name)
+                    && commands::plan_phase(&argument).is_some() =>
+            {
+                let references = parse::references(&argument).map_err(Error::invalid)?;
+                let phase = commands::plan_phase(&argument);
+                Work::Message(Additions { references, attachments, phase })
             }
             Input::Command { name, argument } => Work::Command(commands::find(&name)?, argument),
-            Input::Message(references) => Work::Message(Additions { references, attachments }),
+            Input::Message(references) => {
+                Work::Message(Additions { references, attachments, phase: None })
+            }
         };
         Ok(Self { text, work })
+    }
+
+    /// A message in which nothing is a command or a shortcut.
+    pub(crate) fn words(text: String) -> Self {
+        Self { text, work: Work::Message(Additions::default()) }
+    }
+
+    pub(crate) fn phase(&self) -> Option<Phase> {
+        match &self.work {
+            Work::Message(additions) => additions.phase,
+            Work::Command(..) => None,
+        }
+    }
+
+    /// Whether a turn that is under way can take it.
+    pub(crate) fn can_join(&self) -> bool {
+        matches!(self.work, Work::Message(Additions { phase: None, .. }))
     }
 }

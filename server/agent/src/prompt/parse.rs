@@ -107,7 +107,7 @@ pub(crate) fn skill_and_task(argument: &str) -> Result<Vec<Reference>, String> {
     Ok(all)
 }
 
-fn references(text: &str) -> Result<Vec<Reference>, String> {
+pub(super) fn references(text: &str) -> Result<Vec<Reference>, String> {
     let mut references = Vec::new();
     // Fenced text was pasted rather than typed.
     let mut fenced = false;

@@ -59,6 +59,8 @@ pub(crate) struct Session {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct State {
     pub access: Option<AccessPreset>,
+    /// Turns only read, and end in a plan.
+    pub planning: bool,
     pub model: Choice,
     pub usage: Usage,
     pub secrets_masked: usize,

@@ -6,12 +6,13 @@ use deepcode_model::{Conversation, Message, ToolCall, ToolResult};
 use deepcode_protocol::{
     EndReason, Event, Level, ResumeSessionParams, ResumeSessionResponse, SessionId,
 };
-use deepcode_session::{CallReport, Entry, Stored};
+use deepcode_session::{CallReport, Entry, Plan, Stored};
 use deepcode_workspace::StoredView;
 use serde::Deserialize;
 
 use super::undo::checkpoints;
 use super::{Session, store, unique_id};
+use crate::planning::describe_edit;
 use crate::{Agent, Error, Result, Serve, blocking, context};
 
 const CUT_OFF: &str = "deepcode stopped before this call finished. It may have done some, all or \
@@ -35,6 +36,7 @@ impl Agent {
             Err(_) => self.load(id.clone())?,
         };
         let running_turn = session.inbox.running_turn();
+        events.extend(session.planning_events());
         events.extend(session.undo_report.lock().clone());
         events.extend(session.questions.open().into_iter().map(Event::PermissionRequested));
         Ok(ResumeSessionResponse { session_id: id, title, running_turn, events })
@@ -108,11 +110,17 @@ impl Session {
                 Entry::Compaction(it) => {
                     events.push(Event::Notice { level: Level::Info, text: context::describe(it) })
                 }
+                Entry::Plan(Plan::Edited(plan)) => {
+                    events.push(Event::Notice { level: Level::Info, text: describe_edit(plan) })
+                }
+                Entry::Plan(_) | Entry::Checklist(_) => {}
                 Entry::Failure(error) => turn = turn.map(|(id, _)| (id, Some(error.clone()))),
             }
         }
         let running = self.inbox.running_turn();
-        events.extend(turn.filter(|(id, _)| Some(id) != running.as_ref()).map(end));
+        // The work on a plan is a turn of its own only here, with a suffix on its id.
+        let is_over = |id: &str| running.as_ref().is_none_or(|running| !id.starts_with(running));
+        events.extend(turn.filter(|(id, _)| is_over(id)).map(end));
         events
     }
 }
@@ -135,7 +143,7 @@ fn unanswered_calls(entries: &[Entry]) -> Vec<ToolCall> {
             Entry::Message { message: Message::Assistant(reply), .. } => {
                 return reply.calls.iter().skip(results).cloned().collect();
             }
-            Entry::Call(_) => {}
+            Entry::Call(_) | Entry::Checklist(_) => {}
             _ => break,
         }
     }

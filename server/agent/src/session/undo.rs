@@ -92,7 +92,9 @@ impl Session {
         })?;
         self.append(record);
         self.save()?;
+        let before = self.progress();
         self.recall(self.stored()?.entries, conversation);
+        self.follow_approval(&before, &travel)?;
 
         let response = report(&format!("{done} {what}."), &taken, config);
         let level = if response.complete { Level::Info } else { Level::Warning };

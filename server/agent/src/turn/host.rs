@@ -1,10 +1,20 @@
 //! Hands each request of a tool to the part of the agent that answers it.
 
-use deepcode_tools::Host;
+use deepcode_protocol::Step;
+use deepcode_tools::{Host, UserAnswer};
+use futures::future::BoxFuture;
 
 use super::Turn;
 
 impl Host for Turn {
+    fn set_checklist(&self, steps: Vec<Step>) {
+        self.session.set_checklist(steps);
+    }
+
+    fn ask_user(&self, question: String, choices: Vec<String>) -> BoxFuture<'_, UserAnswer> {
+        Box::pin(self.put_question(question, choices))
+    }
+
     fn offers(&self, tool: &str) -> bool {
         self.session.state.lock().setup.offers(tool)
     }

@@ -40,12 +40,25 @@ impl Inbox {
         self.0.lock().as_mut()?.prompts.pop_front()
     }
 
-    /// The next prompt, if it is a message.
+    /// Adds a prompt that follows from the user's answer, ahead of any that wait.
+    pub(crate) fn put_first(&self, prompt: Prompt) {
+        if let Some(running) = self.0.lock().as_mut() {
+            running.prompts.push_front(prompt);
+        }
+    }
+
+    pub(crate) fn next_is(&self, fits: impl FnOnce(&Prompt) -> bool) -> bool {
+        self.0.lock().as_ref().and_then(|running| running.prompts.front()).is_some_and(fits)
+    }
+
+    /// The next prompt, if it is a message for the turn that is under way.
     pub(super) fn take_message(&self) -> Option<(String, Additions)> {
         let mut running = self.0.lock();
         let prompts = &mut running.as_mut()?.prompts;
         match prompts.pop_front()? {
-            Prompt { text, work: Work::Message(additions) } => Some((text, additions)),
+            Prompt { text, work: Work::Message(additions) } if additions.phase.is_none() => {
+                Some((text, additions))
+            }
             command => {
                 prompts.push_front(command);
                 None

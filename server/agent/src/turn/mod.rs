@@ -1,5 +1,6 @@
 //! The turn loop: take prompts, ask the model, run its calls, and go round until it is done.
 
+mod ask;
 mod host;
 mod inbox;
 mod repeats;
@@ -10,7 +11,7 @@ mod tools;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
-use deepcode_config::Config;
+use deepcode_config::{AccessPreset, Config};
 use deepcode_model::{Conversation, Message, Route, ToolCall, Usage};
 use deepcode_policy::Policy;
 use deepcode_privacy::Masker;
@@ -24,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::inbox::Inbox;
 use self::repeats::Repeats;
+use crate::planning::Phase;
 use crate::prompt::{Additions, Prompt, Work};
 use crate::session::{Session, State};
 use crate::setup::{Files, skills};
@@ -36,6 +38,8 @@ pub(crate) struct Turn {
     pub session: Arc<Session>,
     pub config: Arc<Config>,
     pub policy: Arc<Policy>,
+    /// It ends in a plan, and its policy is `read_only` whatever the user's access.
+    pub is_planning: bool,
     pub skills: Arc<[Skill]>,
     route: Result<Route>,
     pub cancel: CancellationToken,
@@ -52,7 +56,11 @@ impl Serve<StartTurnParams> for Agent {
         let session = self.session(&params.session_id)?;
         let prompt = Prompt::new(params.text, params.attachments)?;
         let start = |turn_id, cancel| self.spawn_turn(&session, turn_id, cancel);
-        Ok(StartTurnResponse { turn_id: session.inbox.post(prompt, start) })
+        // Those that are open now, and not one that the prompt itself leads to.
+        let closed = session.questions.give_way_to_prompt();
+        let turn_id = session.inbox.post(prompt, start);
+        drop(closed);
+        Ok(StartTurnResponse { turn_id })
     }
 }
 
@@ -99,25 +107,40 @@ impl Turn {
         session: Arc<Session>,
         cancel: CancellationToken,
     ) -> Result<()> {
-        let Some(Prompt { text, work }) = session.inbox.take() else { return Ok(()) };
-        session.events.emit(Event::UserMessage { text: text.clone() });
-        let turn = Self::new(id, agent, session.clone(), cancel).await?;
+        let (mut part, mut usage) = (id.clone(), Usage::default());
+        while let Some(prompt) = session.inbox.take() {
+            session.events.emit(Event::UserMessage { text: prompt.text.clone() });
+            prompt.phase().map_or(Ok(()), |phase| session.enter(phase))?;
+            let turn = Self::new(part, agent.clone(), session.clone(), cancel.clone()).await?;
+            *turn.usage.lock() = usage;
+            turn.take_up(prompt).await?;
+            // A client sees one turn. The work has its own policy, and is undone without the plan.
+            if !turn.is_planning || !session.inbox.next_is(|it| it.phase() == Some(Phase::Work)) {
+                break;
+            }
+            (part, usage) = (format!("{id}-work"), *turn.usage.lock());
+        }
+        Ok(())
+    }
+
+    async fn take_up(&self, Prompt { text, work }: Prompt) -> Result<()> {
+        let session = &self.session;
         let conversation = &mut *session.conversation.lock().await;
         match work {
-            Work::Command(command, argument) => (command.run)(&turn, conversation, &argument).await,
+            Work::Command(command, argument) => (command.run)(self, conversation, &argument).await,
             Work::Message(additions) => {
-                turn.route()?;
-                turn.hooks_at_start(conversation).await;
-                turn.hooks_on_prompt(&text).await?;
+                self.route()?;
+                self.hooks_at_start(conversation).await;
+                self.hooks_on_prompt(&text).await?;
                 if !session.has_begun() {
-                    let system = turn.set_up()?;
-                    *conversation = Conversation::new(system, turn.tools());
-                    session.begin(&turn.config, &text, conversation)?;
+                    let system = self.set_up()?;
+                    *conversation = Conversation::new(system, self.tools());
+                    session.begin(&self.config, &text, conversation)?;
                 }
-                session.record(Entry::Turn { id: turn.id.clone(), prompt: text.clone() });
-                session.begin_checkpoint(&turn.config, &turn.id);
-                let outcome = turn.converse(conversation, text, additions).await;
-                turn.agent.tell_of_mcp_failures(&session);
+                session.record(Entry::Turn { id: self.id.clone(), prompt: text.clone() });
+                session.begin_checkpoint(&self.config, &self.id);
+                let outcome = self.converse(conversation, text, additions).await;
+                self.agent.tell_of_mcp_failures(session);
                 outcome.inspect_err(|error| session.record(Entry::Failure(error.to_string())))
             }
         }
@@ -132,8 +155,9 @@ impl Turn {
         let config = Arc::new(agent.settings_for_turn(&session, &cancel).await?);
         agent.mcp.sync(&config);
         let roots = agent.workspace.roots();
-        let State { access, model, .. } = session.state.lock().clone();
+        let State { access, model, planning, .. } = session.state.lock().clone();
         let access = agent.options.access.or(access).unwrap_or(config.security.preset);
+        let access = if planning { AccessPreset::ReadOnly } else { access };
         let guarantee = deepcode_tools::Sandbox::detect(&config.environment).guarantee();
         let policy = Policy::new(&config, access, &roots, guarantee);
         let (skills, config, policy) = blocking(move || {
@@ -146,6 +170,7 @@ impl Turn {
             this: this.clone(),
             route: Route::resolve(&config, &model).map_err(Into::into),
             policy,
+            is_planning: planning,
             skills: skills.into(),
             accepts_edits: agent.options.accept_edits.into(),
             repeats_check: false.into(),
@@ -197,6 +222,11 @@ impl Turn {
                 owes_reply = true;
             } else if owes_reply {
                 owes_reply = self.step(conversation, &mut repeats).await?;
+            } else if let Some(plan) = self.new_plan(conversation) {
+                self.review_plan(plan).await?;
+                if !self.session.inbox.next_is(Prompt::can_join) {
+                    break;
+                }
             } else if self.hooks_go_on(&mut stops_blocked).await {
                 owes_reply = true;
             } else {

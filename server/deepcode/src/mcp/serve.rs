@@ -21,7 +21,7 @@ use tokio::sync::{Mutex, mpsc};
 
 const START: &str = "start_task";
 const CONTINUE: &str = "continue_task";
-const NOBODY: &str = "Nobody is here to approve it. An `allow` rule in the user's settings would.";
+const REMEDY: &str = "An `allow` rule in the user's settings would let it run.";
 
 #[derive(Clone)]
 struct Tasks {
@@ -172,8 +172,8 @@ impl Tasks {
                     let refusal = AnswerPermissionParams {
                         session_id: session_id(),
                         request_id: question.request_id,
-                        decision: "deny".into(),
-                        comment: Some(NOBODY.into()),
+                        decision: deepcode_agent::UNANSWERED.into(),
+                        comment: Some(REMEDY.into()),
                     };
                     // A cancel may have closed the question.
                     let _ = agent.serve(refusal).await;

@@ -18,12 +18,21 @@ pub(super) struct Screen {
     line_is_open: bool,
     /// What each running call does.
     calls: HashMap<String, String>,
+    /// While one is open, the terminal is its own.
+    questions: usize,
     usage: Option<Usage>,
 }
 
 impl Screen {
     pub(super) fn new(json: bool) -> Self {
-        Self { json, status: None, line_is_open: false, calls: HashMap::new(), usage: None }
+        Self {
+            json,
+            status: None,
+            line_is_open: false,
+            calls: HashMap::new(),
+            questions: 0,
+            usage: None,
+        }
     }
 
     pub(super) fn show_json(&self, value: &serde_json::Value) -> io::Result<()> {
@@ -37,7 +46,20 @@ impl Screen {
         match &event.event {
             Event::TextDelta { text } => self.print(text)?,
             Event::TurnStarted { .. } | Event::ReasoningDelta { .. } => self.spin("Thinking")?,
-            Event::PermissionResolved { .. } => self.spin("Working")?,
+            Event::PermissionRequested(_) => {
+                self.questions += 1;
+                self.clear()?;
+            }
+            Event::PermissionResolved { .. } => {
+                self.questions -= 1;
+                self.spin("Working")?;
+            }
+            Event::ChecklistChanged { steps } => {
+                steps.iter().try_for_each(|step| self.remark(DIM, &format!("  {step}")))?
+            }
+            Event::PlanningChanged { planning: true } => {
+                self.remark(DIM, "Planning: nothing changes until a plan is approved.")?
+            }
             // A retry may go on in the middle of a word, which a pipe must get whole.
             Event::Status { text } if io::stderr().is_terminal() => self.spin(text)?,
             Event::ReplyRestarted => {
@@ -46,7 +68,7 @@ impl Screen {
             Event::ToolStarted { call_id, tool, title } => {
                 let call = format!("{tool} {}", title.lines().next().unwrap_or_default());
                 self.spin(&call)?;
-                self.calls.insert(call_id.clone(), call);
+                self.calls.insert(call_id.clone(), call.trim_end().into());
             }
             Event::ToolOutput { call_id, text } => {
                 if let Some((call, line)) =
@@ -70,7 +92,7 @@ impl Screen {
             Event::TurnEnded { reason: EndReason::Cancelled, .. } => {
                 self.remark(YELLOW, "Stopped.")?
             }
-            Event::TurnEnded { .. } | Event::PermissionRequested(_) => self.clear()?,
+            Event::TurnEnded { .. } => self.clear()?,
             _ => {}
         }
         match self.usage.take_if(|_| matches!(event.event, Event::TurnEnded { .. })) {
@@ -95,7 +117,7 @@ impl Screen {
 
     fn spin(&mut self, text: &str) -> io::Result<()> {
         self.close_line()?;
-        if io::stderr().is_terminal() {
+        if io::stderr().is_terminal() && self.questions == 0 {
             self.status.get_or_insert_with(spinner).set_message(inert(text).into_owned());
         }
         Ok(())

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::{
     DiagnosticSeverity,
 };
 
-use super::commands::{ACCEPT, ANSWER, ASK, CANCEL, CHAT, CHECK, COMMENT, REJECT, SEND};
+use super::commands::{ACCEPT, ANSWER, ASK, CANCEL, CHAT, CHECK, COMMENT, EDIT, REJECT, SEND};
 use super::{PendingFile, Plain, Question, SOURCE, brief, count, touches};
 use crate::convert;
 
@@ -24,10 +24,17 @@ impl Plain {
         let mut actions = Vec::new();
         if !in_chat {
             self.visit(uri, Some(line));
-        } else if self.chat.has_draft() {
+        } else if self.chat.has_draft() && self.edited_document().is_none() {
             actions.push(action("Send the prompt".into(), SEND, []));
         }
-        actions.extend(self.state.lock().questions.iter().flat_map(answers));
+        let questions = self.state.lock().questions.clone();
+        actions.extend(questions.iter().flat_map(answers));
+        if in_chat
+            && questions.iter().any(|it| it.request.document.is_some())
+            && self.edited_document().is_none()
+        {
+            actions.push(action("Edit it in the prompt".into(), EDIT, []));
+        }
 
         let files = self.pending_files();
         for file in files.iter().filter(|file| file.path == path) {
@@ -79,6 +86,9 @@ impl Plain {
             ));
         }
         if in_chat {
+            if self.chat.work().planning && questions.is_empty() {
+                actions.push(action("Leave planning".into(), ASK, [json!("/plan off")]));
+            }
             actions.extend(CHAT_COMMANDS.map(|(title, it)| action(title.into(), ASK, [json!(it)])));
         } else if !self.connection.features.events {
             // Editors list this kind last, and light no bulb for it.
@@ -95,10 +105,14 @@ impl Plain {
     }
 }
 
-fn answers(Question { session_id, request, .. }: &Question) -> impl Iterator<Item = CodeAction> {
+fn answers(question: &Question) -> impl Iterator<Item = CodeAction> {
+    let request = &question.request;
     request.choices.iter().map(move |choice| {
-        let answer = json!({ "sessionId": session_id, "requestId": request.request_id, "decision": choice.decision });
-        action(format!("{}: {}", choice.label, brief(&request.title)), ANSWER, [answer])
+        let title = match request.is_approval() {
+            true => format!("{}: {}", choice.label, brief(&request.title)),
+            false => brief(&choice.label),
+        };
+        action(title, ANSWER, [question.answer(&choice.decision)])
     })
 }
 

@@ -2,8 +2,8 @@
 
 use deepcode_agent::{Agent, Error, ErrorKind, Result, Serve};
 use deepcode_protocol::{
-    AcceptParams, AnswerPermissionParams, CancelTurnParams, NewSessionParams, RejectParams,
-    Request, SessionId, StartTurnParams,
+    AcceptParams, CancelTurnParams, NewSessionParams, RejectParams, Request, SessionId,
+    StartTurnParams,
 };
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
@@ -21,8 +21,9 @@ pub(super) const CHECK: &str = "deepcode.check";
 pub(super) const CHAT: &str = "deepcode.chat";
 pub(super) const SEND: &str = "deepcode.send";
 pub(super) const COMMENT: &str = "deepcode.comment";
-pub(crate) const COMMANDS: [&str; 9] =
-    [ASK, CHAT, SEND, COMMENT, ACCEPT, REJECT, ANSWER, CANCEL, CHECK];
+pub(super) const EDIT: &str = "deepcode.edit";
+pub(crate) const COMMANDS: [&str; 10] =
+    [ASK, CHAT, SEND, COMMENT, ACCEPT, REJECT, ANSWER, EDIT, CANCEL, CHECK];
 
 impl Plain {
     /// Failures are also shown as messages, since some editors only log a command's error.
@@ -39,7 +40,8 @@ impl Plain {
             COMMENT => self.run_comment(first).await,
             ACCEPT => self.forward::<AcceptParams>(first).await,
             REJECT => self.forward::<RejectParams>(first).await,
-            ANSWER => self.forward::<AnswerPermissionParams>(first).await,
+            ANSWER => self.answer(first).await,
+            EDIT => self.edit_document(),
             CANCEL => self.forward::<CancelTurnParams>(first).await,
             CHECK => self.start_turn(first, "/check").await,
             _ => Err(Error::invalid(format!(
@@ -74,7 +76,7 @@ impl Plain {
     }
 
     /// Makes a protocol request, for the current session unless the parameters name one.
-    async fn forward<R: Request>(&self, mut params: Value) -> Result<Value>
+    pub(super) async fn forward<R: Request>(&self, mut params: Value) -> Result<Value>
     where
         Agent: Serve<R>,
     {

@@ -51,7 +51,7 @@ impl Plain {
         for Question { request, place, .. } in &self.state.lock().questions {
             if let Some(place) = place {
                 let start = Position::new(place.line, 0);
-                let hint = hint(Range::new(start, start), super::turns::question_text(request));
+                let hint = hint(Range::new(start, start), super::questions::question_text(request));
                 all.entry(place.uri.clone()).or_default().push(hint);
             }
         }

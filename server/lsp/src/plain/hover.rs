@@ -4,14 +4,17 @@ use tower_lsp::lsp_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, Range, TextDocumentPositionParams,
 };
 
-use super::{Place, Plain, fenced, touches};
+use super::{Place, Plain, Question, fenced, touches};
 
 impl Plain {
     pub(crate) async fn hover(&self, at: TextDocumentPositionParams) -> Option<Hover> {
         let here = Some(Place { uri: at.text_document.uri.clone(), line: at.position.line });
         let mut blocks: Vec<_> = (self.state.lock().questions.iter())
             .filter(|question| question.place == here)
-            .map(|it| fenced("text", &format!("{}\n\n{}", it.request.title, it.request.reason)))
+            .map(|Question { request, .. }| {
+                let document = request.document.as_deref().unwrap_or_default();
+                fenced("text", &format!("{}\n\n{}\n\n{document}", request.title, request.reason))
+            })
             .collect();
 
         let (path, cursor) =

@@ -7,6 +7,7 @@ mod commands;
 mod comment;
 mod diagnostics;
 mod hover;
+mod questions;
 mod settings;
 mod turns;
 
@@ -15,13 +16,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use deepcode_agent::Agent;
-use deepcode_protocol::{Event, PermissionRequest, SessionEvent, SessionId};
+use deepcode_protocol::{Event, SessionEvent, SessionId};
 use deepcode_workspace::{HunkMark, Position, TextRange};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tower_lsp::lsp_types::{MessageType, Range, Url};
 
 pub(crate) use self::commands::COMMANDS;
+use self::questions::Question;
 use crate::connection::Connection;
 use crate::convert;
 
@@ -60,14 +62,6 @@ struct State {
 struct Place {
     uri: Url,
     line: u32,
-}
-
-#[derive(Clone)]
-struct Question {
-    session_id: SessionId,
-    request: PermissionRequest,
-    /// Where its hint is shown.
-    place: Option<Place>,
 }
 
 /// One session's hunks in one file.

@@ -3,17 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deepcode_agent::Serve;
-use deepcode_protocol::{
-    AnswerPermissionParams, EndReason, Event, Level, PermissionRequest, SessionEvent, SessionId,
-};
+use deepcode_protocol::{EndReason, Event, Level, SessionEvent, SessionId};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tower_lsp::lsp_types::notification::Progress;
-use tower_lsp::lsp_types::request::{ShowMessageRequest, WorkDoneProgressCreate};
+use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
+use super::questions::question_text;
 use super::{Plain, Question, brief, count};
 use crate::connection::Connection;
 
@@ -35,7 +33,7 @@ impl Plain {
         let SessionEvent { session_id, event } = event;
         let (level, message) = match event {
             Event::PermissionRequested(request) if self.connection.features.message_requests => {
-                tokio::spawn(self.clone().prompt(session_id, request));
+                tokio::spawn(self.clone().prompt(Question { session_id, request, place: None }));
                 return;
             }
             Event::PermissionRequested(request) => (
@@ -80,7 +78,7 @@ impl Plain {
                 turn.answer.push_str(text);
                 "answering".into()
             }
-            Event::ReplyRestarted => return turn.answer.clear(),
+            Event::ReplyRestarted | Event::UserMessage { .. } => return turn.answer.clear(),
             Event::ToolStarted { tool, title, .. } => {
                 turn.answer.clear();
                 format!("{tool} {}", brief(title))
@@ -91,7 +89,8 @@ impl Plain {
                 let (session_id, place) = (session_id.clone(), state.place.clone());
                 state.questions.push(Question { session_id, request: request.clone(), place });
                 self.hints_changed.notify_one();
-                "waiting for your approval".into()
+                let what = if request.is_approval() { "approval" } else { "answer" };
+                format!("waiting for your {what}")
             }
             Event::PermissionResolved { request_id } => {
                 state.questions.retain(|question| question.request.request_id != *request_id);
@@ -146,36 +145,6 @@ impl Plain {
             parts.join(" "),
         )
     }
-
-    /// A dismissed prompt leaves the question open, to be answered with a code action.
-    async fn prompt(
-        self: Arc<Self>,
-        session_id: SessionId,
-        request: PermissionRequest,
-    ) -> Option<()> {
-        let button = |title: &String| MessageActionItem {
-            title: title.clone(),
-            properties: Default::default(),
-        };
-        let params = ShowMessageRequestParams {
-            typ: MessageType::WARNING,
-            message: question_text(&request),
-            actions: Some(request.choices.iter().map(|choice| button(&choice.label)).collect()),
-        };
-        let pressed = self.connection.request::<ShowMessageRequest>(params).await.ok()??;
-        let decision = request.choices.into_iter().find(|it| it.label == pressed.title)?.decision;
-        let answer = AnswerPermissionParams {
-            session_id,
-            request_id: request.request_id,
-            decision,
-            comment: None,
-        };
-        self.agent.serve(answer).await.ok().map(drop)
-    }
-}
-
-pub(super) fn question_text(request: &PermissionRequest) -> String {
-    format!("Allow {} `{}`? {}", request.tool, request.title, request.reason)
 }
 
 async fn show_progress(

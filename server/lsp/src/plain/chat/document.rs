@@ -18,6 +18,10 @@ pub(super) struct Document {
     hasher: RandomState,
     /// A prompt that was sent and is still to be taken out of the draft.
     sent: Option<String>,
+    /// A question's id and its document, which is still to be put into the empty draft.
+    offered: Option<(String, String)>,
+    /// The question whose document the draft began as.
+    edits: Option<String>,
     awaited: Option<Awaited>,
 }
 
@@ -26,6 +30,7 @@ struct Awaited {
     text: String,
     drawn: String,
     sent: Option<String>,
+    edits: Option<String>,
 }
 
 pub(super) type Splice = (Range<usize>, String);
@@ -35,7 +40,7 @@ impl Document {
     pub(super) fn new(text: String) -> Self {
         let drawn = text[..heading(&text).map_or(0, |it| it.start)].to_owned();
         let (history, hasher) = Default::default();
-        Self { text, drawn, history, hasher, sent: None, awaited: None }
+        Self { text, drawn, history, hasher, sent: None, offered: None, edits: None, awaited: None }
     }
 
     /// The heading and an empty line to type in.
@@ -51,8 +56,23 @@ impl Document {
         if let Some(shown) = self.awaited.take_if(|it| it.text == text) {
             self.drawn = shown.drawn;
             self.sent.take_if(|sent| Some(&*sent) == shown.sent.as_ref());
+            self.edits = shown.edits.or(self.edits.take());
         }
         self.text = text;
+        // What the user types into an empty draft is a prompt, and never passes for the document.
+        if self.is_blank() { self.edits = None } else { self.offered = None }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.draft_start().is_some_and(|start| self.text[start..].trim().is_empty())
+    }
+
+    pub(super) fn offer(&mut self, request_id: String, document: String) {
+        self.offered = Some((request_id, document));
+    }
+
+    pub(super) fn edits(&self) -> Option<&str> {
+        self.edits.as_deref()
     }
 
     /// The heading and all below it.
@@ -90,12 +110,14 @@ impl Document {
             Some((at, length)) => splices.push((draft + at..draft + at + length, String::new())),
             None => self.sent = None,
         }
+        let (edits, document) = self.offered.clone().unzip();
+        splices.extend(document.map(|text| (self.text.len()..self.text.len(), text)));
         let mut text = self.text.clone();
         for (range, new) in splices.iter().rev() {
             text.replace_range(range.clone(), new);
         }
         self.history.insert(self.hasher.hash_one(&wanted));
-        let awaited = Awaited { text, drawn: wanted, sent: self.sent.clone() };
+        let awaited = Awaited { text, drawn: wanted, sent: self.sent.clone(), edits };
         self.awaited = (!splices.is_empty()).then_some(awaited);
         splices
     }

@@ -2,11 +2,14 @@
 
 use deepcode_protocol::{EndReason, Event};
 
+use super::work::Work;
 use crate::plain::brief;
 
 pub(super) const PROMPT: &str = "## Prompt";
 pub(super) const APPROVAL: &str = "## Waiting for you";
 pub(super) const REVIEW: &str = "## To review";
+pub(super) const CHECKLIST: &str = "## Checklist";
+pub(super) const PLANNING: &str = "## Planning";
 const USER: &str = "## You";
 const AGENT: &str = "## deepcode";
 
@@ -22,10 +25,12 @@ pub(super) struct Transcript {
     /// The id and the line of each running call.
     calls: Vec<(String, String)>,
     ends_in_call: bool,
+    pub work: Work,
 }
 
 impl Transcript {
     pub(super) fn add(&mut self, event: &Event) {
+        self.work.add(event);
         match event {
             Event::UserMessage { text } => {
                 self.push(&format!("{USER}\n\n{}{AGENT}\n\n", block(text)));
@@ -34,7 +39,9 @@ impl Transcript {
             Event::ReplyRestarted => self.reply.clear(),
             Event::ToolStarted { call_id, tool, title } => {
                 self.settle_reply();
-                self.calls.push((call_id.clone(), format!("- {} `{}`", brief(tool), brief(title))));
+                let title =
+                    if title.is_empty() { String::new() } else { format!(" `{}`", brief(title)) };
+                self.calls.push((call_id.clone(), format!("- {}{title}", brief(tool))));
             }
             Event::ToolEnded { call_id, ok, summary, .. } => {
                 let Some(index) = self.calls.iter().position(|it| it.0 == *call_id) else { return };
@@ -57,7 +64,12 @@ impl Transcript {
     pub(super) fn render(&self) -> String {
         let calls: String = self.calls.iter().map(|(_, call)| format!("{call} …\n")).collect();
         let text = [self.settled.as_str(), &block(&self.reply), &block(&calls)].concat();
-        if text.is_empty() { WELCOME.into() } else { text }
+        if text.is_empty() { WELCOME.to_owned() } else { text }
+    }
+
+    /// Whether the model's latest words end in this text.
+    pub(super) fn ends_in(&self, text: &str) -> bool {
+        self.reply.trim_end().ends_with(text)
     }
 
     fn note(&mut self, text: &str) {

@@ -4,6 +4,7 @@ mod buffer;
 mod document;
 mod markdown;
 mod navigate;
+mod work;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use std::time::Duration;
 
 use deepcode_agent::{Error, Result, Serve};
 use deepcode_config::{create_private_folder, private_file, project_key};
-use deepcode_protocol::{Event, ResumeSessionParams, SessionEvent};
+use deepcode_protocol::{Event, PermissionRequest, ResumeSessionParams, SessionEvent};
 use deepcode_workspace::{Editor, TextChange, real_path};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -24,6 +25,8 @@ use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams};
 use self::buffer::Buffer;
 use self::document::Document;
 use self::markdown::{APPROVAL, PROMPT, REVIEW, Transcript, block};
+use self::work::Work;
+use super::questions::question_text;
 use super::{PendingFile, Plain, Question, count, fenced};
 use crate::convert;
 
@@ -54,6 +57,31 @@ impl Chat {
         self.read(|it| it.document.unsent().is_none_or(|it| !it.trim().is_empty())) == Some(true)
     }
 
+    pub(super) fn work(&self) -> Work {
+        self.transcript.lock().work.clone()
+    }
+
+    /// Has a question's document put into the draft, to be edited there.
+    pub(super) fn offer(&self, request_id: String, document: &str) -> Result<()> {
+        if self.read(|it| it.document.is_blank()) != Some(true) {
+            return Err(Error::invalid("Open the chat, and send or delete what is in its prompt."));
+        }
+        let document = format!("{}\n", block(document).trim_end());
+        self.update(|it| it.document.offer(request_id, document));
+        self.redraw();
+        Ok(())
+    }
+
+    /// The id of the question whose document the draft is, and the draft.
+    pub(super) fn edited(&self) -> Option<(String, String)> {
+        self.read(|it| Some((it.document.edits()?.into(), it.document.unsent()?.into())))?
+    }
+
+    pub(super) fn mark_sent(&self, draft: &str) {
+        self.update(|buffer| buffer.document.mark_sent(draft));
+        self.redraw();
+    }
+
     fn read<T>(&self, look: impl FnOnce(&Buffer) -> T) -> Option<T> {
         self.buffer.borrow().as_ref().map(look)
     }
@@ -80,7 +108,17 @@ impl Plain {
     }
 
     pub(crate) fn chat_changed(&self, path: &Path, version: i32, changes: &[TextChange]) -> bool {
-        self.chat.is(path) && self.chat.update(|it| it.change(version, changes)).is_some()
+        if !self.chat.is(path) {
+            return false;
+        }
+        let edits = || self.chat.read(|it| it.document.edits().is_some());
+        let before = edits();
+        self.chat.update(|it| it.change(version, changes));
+        // The chat says what sending would do.
+        if edits() != before {
+            self.chat.redraw();
+        }
+        true
     }
 
     pub(crate) fn chat_closed(&self, path: &Path) -> bool {
@@ -129,6 +167,9 @@ impl Plain {
 
     /// Sends the draft. One that the agent refuses stays, to be corrected.
     pub(super) async fn send_draft(&self) -> Result<Value> {
+        if let Some(answer) = self.edited_document().and_then(|(it, _)| it.usual_answer()) {
+            return self.answer(answer).await;
+        }
         let session_id = self.current_session().await?;
         self.chat.redraw();
         let draft = match self.chat.read(|it| it.document.unsent().map(String::from)) {
@@ -138,8 +179,7 @@ impl Plain {
         };
         let text = draft.trim_start_matches(['\r', '\n']).trim_end();
         let started = self.start_turn(json!({ "sessionId": session_id }), text).await?;
-        self.chat.update(|buffer| buffer.document.mark_sent(&draft));
-        self.chat.redraw();
+        self.chat.mark_sent(&draft);
         Ok(started)
     }
 
@@ -163,7 +203,7 @@ impl Plain {
                 continue;
             }
             let transcript = self.chat.transcript.lock().render();
-            let wanted = transcript + &self.open_matters();
+            let wanted = transcript + &self.chat.work().render() + &self.open_matters();
             let Some(edit) = self.chat.update(|it| it.plan(wanted)).flatten() else { continue };
             let version = edit.version;
             // The answer proves nothing: Neovim confirms edits that it has skipped.
@@ -189,16 +229,34 @@ impl Plain {
         for session in files.chunk_by(|a, b| a.session_id == b.session_id) {
             text.extend(self.agent.check(&session[0].session_id).map(|check| block(&check.text)));
         }
-        for Question { request, .. } in &self.state.lock().questions {
-            let question = format!(
-                "Allow {}? {}\n{}\nAnswer with a code action.",
-                request.tool,
-                request.reason,
-                fenced("text", &request.title)
-            );
+        let edited = self.edited_document().map(|(question, _)| question.request.request_id);
+        let questions = self.state.lock().questions.clone();
+        for Question { request, .. } in &questions {
+            let question = match &request.choices[..] {
+                [usual, ..] if edited.as_ref() == Some(&request.request_id) => {
+                    format!("Edit it below. Sending it then means: {}.", usual.label)
+                }
+                _ => self.describe(request),
+            };
             text += &format!("{APPROVAL}\n\n{}", block(&question));
         }
         text
+    }
+
+    fn describe(&self, request: &PermissionRequest) -> String {
+        let PermissionRequest { tool, title, reason, .. } = request;
+        if request.is_approval() {
+            let call = fenced("text", title);
+            return format!("Allow {tool}? {reason}\n{call}\nAnswer with a code action.");
+        }
+        let document =
+            request.document.iter().filter(|it| !self.chat.transcript.lock().ends_in(it));
+        let document: String = document.map(|it| block(it)).collect();
+        let choices: String =
+            request.choices.iter().map(|it| format!("- {}\n", it.label)).collect();
+        let words = if request.takes_text { ", or send your own words" } else { "" };
+        let question = block(&question_text(request));
+        format!("{document}{question}{choices}\nAnswer with a code action{words}.")
     }
 
     fn review_row(&self, file: &PendingFile) -> String {

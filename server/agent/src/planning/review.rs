@@ -1,0 +1,109 @@
+//! Puts a plan before the user.
+//!
+//! A plan is an answer and no tool call, so it streams, and needs nothing of a session's tools.
+
+use deepcode_model::{Conversation, Message};
+use deepcode_protocol::PermissionRequest;
+use deepcode_session::{Entry, Plan};
+
+use crate::Result;
+use crate::gate::choice;
+use crate::prompt::Prompt;
+use crate::questions::Answer;
+use crate::session::unique_id;
+use crate::turn::Turn;
+
+const LEAVE: &str = "leave";
+
+impl Turn {
+    /// The plan that the conversation ends in, while planning.
+    pub(crate) fn new_plan(&self, conversation: &Conversation) -> Option<String> {
+        match conversation.messages().last() {
+            Some(Message::Assistant(reply)) if self.is_planning => {
+                plan_in(&reply.text).map(String::from)
+            }
+            _ => None,
+        }
+    }
+
+    /// An approval, or what the user wants changed, becomes the session's next prompt.
+    pub(crate) async fn review_plan(&self, plan: String) -> Result<()> {
+        let session = &self.session;
+        let shown = session.masker.reveal(&plan);
+        session.record(Entry::Plan(Plan::Proposed(plan)));
+        session.save()?;
+        let asking = session.questions.ask(question(shown.clone()));
+        let Some(answer) = self.cancel.run_until_cancelled(asking).await else { return Ok(()) };
+        let Answer { decision, comment, is_unanswered } = answer;
+        match (decision.as_str(), comment.filter(|text| !text.trim().is_empty())) {
+            _ if is_unanswered => {}
+            (LEAVE, _) => session.set_planning(false)?,
+            ("deny", Some(wish)) => session.inbox.put_first(Prompt::words(wish)),
+            ("deny", None) if session.inbox.next_is(|_| true) => {}
+            ("deny", None) => session
+                .events
+                .info("Still planning. Say what to change, or use `/plan approve` or `/plan off`."),
+            (_, edited) => {
+                if let Some(edited) = edited.filter(|text| text.trim() != shown) {
+                    session.events.info(describe_edit(&edited));
+                    session.record(Entry::Plan(Plan::Edited(edited)));
+                }
+                session.inbox.put_first(Prompt::new("/plan approve".into(), Vec::new())?);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn describe_edit(plan: &str) -> String {
+    format!("The plan as you edited it:\n\n{}", plan.trim())
+}
+
+fn question(plan: String) -> PermissionRequest {
+    let choices = [
+        ("once", "Approve and start the work"),
+        ("deny", "Keep planning"),
+        (LEAVE, "Leave planning without it"),
+    ];
+    PermissionRequest {
+        request_id: unique_id(),
+        tool: "plan".into(),
+        title: "Go ahead with this plan?".into(),
+        reason: "You can edit it first, or say what to change.".into(),
+        choices: choices.map(|(decision, label)| choice(decision, label)).into(),
+        document: Some(plan),
+        takes_text: true,
+    }
+}
+
+/// An answer from its first heading that has the word "plan". Any other answers a question.
+fn plan_in(answer: &str) -> Option<&str> {
+    let is_heading = |line: &str| {
+        let mut words = line.split(|it: char| !it.is_alphanumeric());
+        (line.starts_with('#') || line.starts_with("**") && line.trim_end().ends_with("**"))
+            && words.any(|word| word.eq_ignore_ascii_case("plan"))
+    };
+    let before: usize =
+        answer.split_inclusive('\n').take_while(|line| !is_heading(line)).map(str::len).sum();
+    Some(answer[before..].trim()).filter(|plan| !plan.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plan_in;
+
+    #[test]
+    fn a_plan_begins_at_its_heading() {
+        for (answer, plan) in [
+            ("I looked.\r\n\r\n# Plan\r\n1. Go\r\n", Some("# Plan\r\n1. Go")),
+            ("## Revised plan: caching\n# Steps", Some("## Revised plan: caching\n# Steps")),
+            ("**PLAN:**\n1. Go", Some("**PLAN:**\n1. Go")),
+            ("Which database should the plan use?", None),
+            ("**Yes**, the plan covers it.", None),
+            ("# Planets", None),
+            ("", None),
+        ] {
+            assert_eq!(plan_in(answer), plan, "{answer:?}");
+        }
+    }
+}
