@@ -129,6 +129,9 @@ impl Masker {
         let vault = self.vault().read();
         let mut learnt: Vec<_> =
             secrets.iter().map(|secret| vault.describe(text.as_bytes(), secret)).collect();
+        // Text from another agent names its secrets only by their placeholders.
+        let named = placeholder::lookalikes(text.as_bytes());
+        learnt.extend(named.filter_map(|range| vault.behind(&text[range])));
         learnt.sort();
         learnt.dedup();
         learnt

@@ -116,6 +116,10 @@ impl Vault {
         Ok(entry.map(|&entry| (self.finding_of(entry), self.entries[entry].value.clone())))
     }
 
+    pub(crate) fn behind(&self, placeholder: &str) -> Option<Learnt> {
+        self.by_placeholder.get(placeholder).map(|&entry| self.entries[entry].clone())
+    }
+
     pub(crate) fn has_id(&self, id: &str) -> bool {
         self.ids.contains(&id.to_ascii_lowercase())
     }

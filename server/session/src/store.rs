@@ -14,6 +14,7 @@ use crate::stored::{TITLE, whole_lines};
 use crate::{Error, Journal, Stored};
 
 const SESSION: &str = "jsonl";
+const TRANSCRIPTS: &str = "agents";
 /// A command that the last owner was just starting shares its lock for a moment, even after a kill.
 const LOCK_WAIT: Duration = Duration::from_millis(500);
 
@@ -34,6 +35,24 @@ impl Store {
     pub fn new(sessions_dir: &Path, workspace: &Path) -> Self {
         let folder = sessions_dir.join(deepcode_config::project_key(workspace));
         Self { folder, workspace: workspace.to_string_lossy().into_owned().into() }
+    }
+
+    /// Where the transcripts of a session's sub-agents are. No list shows them.
+    pub fn transcripts(&self, id: &str) -> Result<Self, Error> {
+        Ok(Self { folder: self.path(id)?.with_extension(TRANSCRIPTS), ..self.clone() })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Looks at a sub-agent's transcript, in whichever session or fork has it.
+    pub fn read_transcript(&self, id: &str) -> Result<Stored, Error> {
+        let paths = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|it| it.path());
+        let folders = paths.filter(|path| path.extension().is_some_and(|it| it == TRANSCRIPTS));
+        let mut found = folders.map(|folder| Self { folder, ..self.clone() }.read(id));
+        let found = found.find(|it| !matches!(it, Err(Error::NotFound(_))));
+        found.unwrap_or_else(|| Err(Error::NotFound(id.into())))
     }
 
     /// Most recently used first. A file that cannot be read is listed with the reason as its title.

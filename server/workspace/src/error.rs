@@ -23,6 +23,12 @@ pub enum Error {
     Relinked(PathBuf),
     #[error("{0} has changed since it was read; read it again, then redo the change")]
     Changed(PathBuf),
+    #[error("{0} exists; read it before you replace it")]
+    Unread(PathBuf),
+    #[error(
+        "Conflict: another agent has changed the same lines of {0}; read them again, then redo the change so that it keeps theirs"
+    )]
+    Crossed(PathBuf),
     #[error(
         "{0} has changed where this edit goes, and was left as it is; reject the edit or ask for it again"
     )]

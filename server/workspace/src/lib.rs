@@ -14,6 +14,7 @@ mod lines;
 mod patch;
 mod position;
 mod proposal;
+mod reader;
 mod splice;
 mod staged;
 mod state;

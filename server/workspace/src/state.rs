@@ -10,8 +10,9 @@ use ropey::Rope;
 use crate::buffer::{Buffer, Buffers, DiskNews};
 use crate::draft::Draft;
 use crate::hunk::Tag;
-use crate::lines::{Fingerprint, Lines, same_content};
+use crate::lines::{Lines, same_content};
 use crate::position::Grid;
+use crate::reader::{Reader, ReaderKey};
 use crate::undo::Checkpoint;
 use crate::{Bytes, Editor, HunkId, Note, TextChange, hunk};
 
@@ -22,7 +23,7 @@ pub(crate) struct State {
     pub(crate) editor: Option<Arc<dyn Editor>>,
     pub(crate) buffers: Buffers,
     pub(crate) sessions: HashMap<SessionKey, Session>,
-    pub(crate) sessions_made: u64,
+    pub(crate) views_made: u64,
     pub(crate) awaited: Option<Awaited>,
     /// When the user last saved or accepted into each file, which is no command's doing.
     pub(crate) written: HashMap<PathBuf, SystemTime>,
@@ -40,8 +41,7 @@ pub(crate) struct Session {
     pub(crate) drafts: Vec<Draft>,
     pub(crate) last_id: u32,
     pub(crate) notes: Vec<Note>,
-    /// The text that the model believes each file to have.
-    pub(crate) seen: BTreeMap<PathBuf, Fingerprint>,
+    pub(crate) readers: BTreeMap<ReaderKey, Reader>,
     /// The latest turn and those with pending hunks, each with the first id that it could give out.
     pub(crate) turns: Vec<(HunkId, Checkpoint)>,
 }
@@ -66,6 +66,10 @@ impl Session {
         }
         self.drafts.retain(|draft| !draft.is_empty());
         changed
+    }
+
+    pub(crate) fn reader(&mut self, key: ReaderKey) -> &mut Reader {
+        self.readers.entry(key).or_default()
     }
 
     pub(crate) fn new_tag(&mut self, flag: Option<String>) -> Tag {

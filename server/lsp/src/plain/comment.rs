@@ -74,7 +74,9 @@ impl Plain {
         let rest = [line[..span.start].trim_end(), &line[span.end..]].concat();
         lines[index] = if rest.trim().is_empty() { "" } else { &rest };
         let content = lines.concat().into_bytes();
-        view.propose(vec![Change::Edit { path: comment.path, base, content }], None).ok().map(drop)
+        view.propose_derived(vec![Change::Edit { path: comment.path, base, content }], None)
+            .ok()
+            .map(drop)
     }
 }
 

@@ -14,6 +14,7 @@ pub use stored::StoredView;
 use crate::buffer::Buffers;
 use crate::draft::Draft;
 use crate::lines::Fingerprint;
+use crate::reader::ReaderKey;
 use crate::state::{Session, SessionKey, State};
 use crate::{Bytes, Difference, Differs, Error, Extent, HunkId, Note, Selection, Workspace, disk};
 
@@ -24,21 +25,43 @@ pub struct View(Arc<Handle>);
 struct Handle {
     workspace: Workspace,
     key: SessionKey,
+    reader: ReaderKey,
+    /// The view that a sub-agent's was made from.
+    parent: Option<View>,
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.workspace.with(|state| state.changed |= state.sessions.remove(&self.key).is_some());
+        self.workspace.with(|state| {
+            if self.parent.is_none() {
+                state.changed |= state.sessions.remove(&self.key).is_some();
+            } else if let Some(session) = state.sessions.get_mut(&self.key) {
+                session.readers.remove(&self.reader);
+            }
+        });
     }
 }
 
 impl View {
     pub(crate) fn new(workspace: Workspace) -> Self {
         let key = workspace.with(|state| {
-            state.sessions_made += 1;
-            SessionKey(state.sessions_made)
+            state.views_made += 1;
+            SessionKey(state.views_made)
         });
-        Self(Arc::new(Handle { workspace, key }))
+        Self(Arc::new(Handle { workspace, key, reader: ReaderKey::default(), parent: None }))
+    }
+
+    /// The same files and pending hunks, for another model that has read none of them.
+    pub fn for_sub_agent(&self) -> Self {
+        let reader = self.with(none, |session, state| {
+            state.views_made += 1;
+            let (key, notes) = (ReaderKey(state.views_made), session.notes.len());
+            let child = session.reader(self.0.reader).child(notes);
+            session.readers.insert(key, child);
+            key
+        });
+        let (workspace, parent) = (self.workspace().clone(), Some(self.clone()));
+        Self(Arc::new(Handle { workspace, key: self.0.key, reader, parent }))
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -58,15 +81,9 @@ impl View {
     }
 
     /// Records that the model was shown `content`, which a later whole-file write may replace.
-    /// A look at one part says nothing of what changed elsewhere since an earlier look.
     pub fn mark_read(&self, path: &Path, content: &[u8], extent: Extent) {
         let fingerprint = Fingerprint::of(content);
-        self.with(none, |session, _| {
-            let seen = session.seen.entry(path.into()).or_insert(fingerprint);
-            if extent == Extent::Whole {
-                *seen = fingerprint;
-            }
-        });
+        self.with(none, |session, _| session.reader(self.0.reader).look(path, fingerprint, extent));
     }
 
     /// The files that the view shows other than the disk has them. `None` is a file that is gone.
@@ -141,7 +158,13 @@ impl View {
                 }
                 draft.tags_mut().for_each(|tag| tag.reported = tag.conflicted);
             }
-            std::mem::take(&mut session.notes)
+            if self.0.parent.is_none() {
+                return std::mem::take(&mut session.notes);
+            }
+            // They stay for the other sub-agents, and for the session's own model.
+            let count = session.notes.len();
+            let heard = std::mem::replace(&mut session.reader(self.0.reader).notes_heard, count);
+            session.notes.iter().skip(heard).cloned().collect()
         })
     }
 

@@ -9,18 +9,42 @@ use crate::disk::{self, MAX_FILE_BYTES};
 use crate::draft::{Draft, Operation};
 use crate::hunk::{self, Tag};
 use crate::lines::{Fingerprint, Lines};
+use crate::reader::{Reader, ReaderKey};
 use crate::state::Session;
 use crate::undo::Record;
-use crate::{Bytes, Change, Error, HunkId, Proposed};
+use crate::{Bytes, Change, Error, Extent, HunkId, Proposed};
 
 impl View {
     /// Leaves `changes` pending, all or none. Each sees the view as those before it left it.
     /// `flag` is a reason never to accept them automatically.
     pub fn propose(&self, changes: Vec<Change>, flag: Option<String>) -> Result<Proposed, Error> {
+        self.propose_as(Author::Model, changes, flag)
+    }
+
+    /// The same for what a program made of the files as they are, and so cannot have missed.
+    pub fn propose_derived(
+        &self,
+        changes: Vec<Change>,
+        flag: Option<String>,
+    ) -> Result<Proposed, Error> {
+        self.propose_as(Author::Program, changes, flag)
+    }
+
+    fn propose_as(
+        &self,
+        author: Author,
+        changes: Vec<Change>,
+        flag: Option<String>,
+    ) -> Result<Proposed, Error> {
         let named: HashSet<_> = changes.iter().flat_map(Change::paths).cloned().collect();
         self.with(none, |session, state| {
-            let mut proposer = Proposer { session: session.clone(), buffers: &state.buffers, flag };
-            changes.into_iter().try_for_each(|change| proposer.change(change))?;
+            let (buffers, reader) = (&state.buffers, self.0.reader);
+            let mut proposer = Proposer { session: session.clone(), buffers, reader, author, flag };
+            let changed = changes.into_iter().try_for_each(|change| proposer.change(change));
+            if let Err(Error::Crossed(path)) = &changed {
+                session.reader(reader).tell_of_conflict(path);
+            }
+            changed?;
             let first_new = HunkId(session.last_id + 1);
             let (mut superseded, kept) =
                 (session.ids(), HashSet::<_>::from_iter(proposer.session.ids()));
@@ -48,10 +72,18 @@ impl View {
     }
 }
 
+#[derive(PartialEq)]
+enum Author {
+    Model,
+    Program,
+}
+
 /// Works on a copy of the session, which is thrown away if any change is refused.
 struct Proposer<'a> {
     session: Session,
     buffers: &'a Buffers,
+    reader: ReaderKey,
+    author: Author,
     flag: Option<String>,
 }
 
@@ -60,16 +92,25 @@ impl Proposer<'_> {
         match change {
             Change::Create { path, content } => match self.read(&path)? {
                 Some(_) => Err(Error::Exists(path)),
-                None => self.put(&path, None, &content),
+                None => {
+                    let is_apart = !self.reader().has_missed_removal(&path);
+                    self.require(is_apart, &path)?;
+                    self.put(&path, None, &content)
+                }
             },
             Change::Edit { path, base, content } => match self.read(&path)? {
-                Some(current) if current == base => self.put(&path, Some(&current), &content),
+                Some(current) if current == base => {
+                    let is_apart = self.reader().edit(&path, &current, &content);
+                    self.require(is_apart, &path)?;
+                    self.put(&path, Some(&current), &content)
+                }
                 _ => Err(Error::Changed(path)),
             },
-            Change::Write { path, content } => match self.read(&path)? {
-                Some(current) if !self.knows(&path, &current) => Err(Error::Changed(path)),
-                current => self.put(&path, current.as_deref(), &content),
-            },
+            Change::Write { path, content } => {
+                let current = self.read(&path)?;
+                current.iter().try_for_each(|current| self.check_known(&path, current))?;
+                self.put(&path, current.as_ref(), &content)
+            }
             Change::Delete { path } => self.delete(&path),
             Change::Move { from, to } => self.rename(&from, &to),
         }
@@ -80,21 +121,42 @@ impl Proposer<'_> {
         self.session.read(self.buffers, path, MAX_FILE_BYTES)
     }
 
-    /// Whether the file holds nothing that came after the model's last look. A file that it never
-    /// read may be replaced too, unless the text exists nowhere but in a buffer.
-    fn knows(&self, path: &Path, current: &[u8]) -> bool {
-        match self.session.seen.get(path) {
-            Some(seen) => *seen == Fingerprint::of(current),
-            None => self.buffers.of_file(path).is_none_or(|buffer| buffer.is_clean()),
+    fn reader(&mut self) -> &mut Reader {
+        self.session.reader(self.reader)
+    }
+
+    fn let_others_miss(&mut self, path: &Path, before: &Bytes) {
+        let others = self.session.readers.iter_mut().filter(|(key, _)| **key != self.reader);
+        others.for_each(|(_, reader)| reader.miss(path, before));
+    }
+
+    /// Refuses a model's change unless it `is_apart` from the edits of others that it has not seen.
+    fn require(&self, is_apart: bool, path: &Path) -> Result<(), Error> {
+        let may = is_apart || self.author == Author::Program;
+        may.then_some(()).ok_or_else(|| Error::Crossed(path.into()))
+    }
+
+    /// Refuses a file that holds anything which came after the model's last look. The session's
+    /// own model may replace one that it never read, unless the text exists only in a buffer.
+    fn check_known(&mut self, path: &Path, current: &[u8]) -> Result<(), Error> {
+        if self.reader().has_missed(path, current) {
+            return Err(Error::Crossed(path.into()));
         }
+        let is_known = match self.reader().seen.get(path).copied() {
+            Some(seen) => seen == Fingerprint::of(current),
+            None if self.reader != ReaderKey::default() => return Err(Error::Unread(path.into())),
+            None => self.buffers.of_file(path).is_none_or(|buffer| buffer.is_clean()),
+        };
+        is_known.then_some(()).ok_or_else(|| Error::Changed(path.into()))
     }
 
     /// Makes the view show `content` at `path`, where it now shows `current`.
-    fn put(&mut self, path: &Path, current: Option<&[u8]>, content: &[u8]) -> Result<(), Error> {
+    fn put(&mut self, path: &Path, current: Option<&Bytes>, content: &[u8]) -> Result<(), Error> {
         disk::check_size(path, content.len() as u64, MAX_FILE_BYTES)?;
-        if current.is_none_or(|current| self.knows(path, current)) {
-            self.session.seen.insert(path.into(), Fingerprint::of(content));
+        if current.is_none_or(|current| self.check_known(path, current).is_ok()) {
+            self.reader().look(path, Fingerprint::of(content), Extent::Whole);
         }
+        self.let_others_miss(path, &current.cloned().unwrap_or_default());
         let deleted = |draft: &Draft| draft.vacates(path) && draft.shown_at().is_none();
         let mut draft = if current.is_some() {
             self.take_draft(path)
@@ -122,8 +184,11 @@ impl Proposer<'_> {
     }
 
     fn delete(&mut self, path: &Path) -> Result<(), Error> {
-        self.read(path)?.ok_or_else(|| Error::NotFound(path.into()))?;
-        self.session.seen.remove(path);
+        let current = self.read(path)?.ok_or_else(|| Error::NotFound(path.into()))?;
+        let is_apart = !self.reader().has_missed(path, &current);
+        self.require(is_apart, path)?;
+        self.reader().forget(path);
+        self.let_others_miss(path, &current);
         let mut draft = self.take_draft(path);
         if !draft.creates() {
             let operation = Operation::Delete(Fingerprint::of(&draft.base(self.buffers)));
@@ -134,13 +199,13 @@ impl Proposer<'_> {
     }
 
     fn rename(&mut self, from: &Path, to: &Path) -> Result<(), Error> {
-        self.read(from)?.ok_or_else(|| Error::NotFound(from.into()))?;
+        let current = self.read(from)?.ok_or_else(|| Error::NotFound(from.into()))?;
         if self.read(to)?.is_some() {
             return Err(Error::Exists(to.into()));
         }
-        if let Some(seen) = self.session.seen.remove(from) {
-            self.session.seen.insert(to.into(), seen);
-        }
+        self.reader().follow_move(from, to);
+        self.let_others_miss(from, &current);
+        self.let_others_miss(to, &Bytes::default());
         let mut draft = self.take_draft(from);
         let (earlier, operation) = draft.operation.take().unzip();
         let tag = self.tag(earlier.and_then(|tag| tag.flag).as_ref());

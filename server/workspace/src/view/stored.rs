@@ -14,6 +14,7 @@ use crate::buffer::Buffers;
 use crate::draft::{Draft, Operation};
 use crate::hunk::{self, Hunk, Tag};
 use crate::lines::{self, Fingerprint, Lines, same_content};
+use crate::reader::{Reader, ReaderKey};
 use crate::state::Session;
 use crate::undo::Checkpoint;
 use crate::{Bytes, HunkId, Note, stored_text};
@@ -76,7 +77,7 @@ impl View {
             last_id: session.last_id,
             drafts: session.drafts.iter().map(|draft| store(draft, &state.buffers)).collect(),
             notes: session.notes.clone(),
-            seen: session.seen.clone(),
+            seen: session.reader(ReaderKey::default()).seen.clone(),
             turns: session.turns.clone(),
         });
         // In a steady order, one export differs little from the last.
@@ -89,7 +90,8 @@ impl View {
         self.with(none, |session, state| {
             let StoredView { last_id, drafts, notes, seen, turns } = stored;
             let drafts = drafts.into_iter().map(|draft| restore(draft, &state.buffers)).collect();
-            *session = Session { drafts, last_id, notes, seen, turns };
+            let readers = [(ReaderKey::default(), Reader::having_seen(seen))].into();
+            *session = Session { drafts, last_id, notes, readers, turns };
             state.changed = true;
         });
     }

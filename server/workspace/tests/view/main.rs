@@ -4,4 +4,5 @@ mod bench;
 mod files;
 mod mixed;
 mod review;
+mod sub_agents;
 mod undo;

@@ -115,7 +115,7 @@ pub(super) fn propose(
         // A file must go before a folder can take its name.
         changes.sort_by_key(|change| !matches!(change, Change::Delete { .. }));
         let flag = (!flags.is_empty()).then(|| flags.join("; "));
-        harvest.proposed = context.view.propose(changes, flag).map_err(io::Error::other)?;
+        harvest.proposed = context.view.propose_derived(changes, flag).map_err(io::Error::other)?;
     }
     for path in layers.made_executable() {
         fates.add("Executable in trials only, since a proposal cannot change modes", path, context);
