@@ -311,7 +311,15 @@ callId: string,
 /**
  * To append.
  */
-text: string, } | { "type": "toolEnded", 
+text: string, } | { "type": "subAgentStarted", 
+/**
+ * As in `toolStarted`.
+ */
+callId: string, 
+/**
+ * For `session/export`, which shows it as far as it has come.
+ */
+transcript: SessionId, } | { "type": "toolEnded", 
 /**
  * As in `toolStarted`.
  */
@@ -968,7 +976,15 @@ callId: string,
 /**
  * To append.
  */
-text: string, } | { "type": "toolEnded", 
+text: string, } | { "type": "subAgentStarted", 
+/**
+ * As in `toolStarted`.
+ */
+callId: string, 
+/**
+ * For `session/export`, which shows it as far as it has come.
+ */
+transcript: SessionId, } | { "type": "toolEnded", 
 /**
  * As in `toolStarted`.
  */

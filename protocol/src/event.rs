@@ -60,6 +60,13 @@ wire! {
             /// To append.
             text: String,
         },
+        /// A call has started a sub-agent, whose steps are its `toolOutput`.
+        SubAgentStarted {
+            /// As in `toolStarted`.
+            call_id: String,
+            /// For `session/export`, which shows it as far as it has come.
+            transcript: SessionId,
+        },
         /// A tool call is over.
         ToolEnded {
             /// As in `toolStarted`.

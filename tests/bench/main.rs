@@ -11,6 +11,7 @@ mod sample;
 mod sessions;
 mod startup;
 mod steps;
+mod sub_agents;
 mod table;
 mod tree;
 mod typing;
@@ -25,8 +26,16 @@ use deepcode_tests::Project;
 use crate::agents::{Agent, Codex, Deepcode, Opencode};
 use crate::table::{Row, Table};
 
-const TOPICS: &[fn(&Bench)] =
-    &[startup::run, steps::run, history::run, relay::run, tree::run, typing::run, sessions::run];
+const TOPICS: &[fn(&Bench)] = &[
+    startup::run,
+    steps::run,
+    history::run,
+    relay::run,
+    tree::run,
+    typing::run,
+    sessions::run,
+    sub_agents::run,
+];
 
 #[derive(Parser)]
 struct Options {

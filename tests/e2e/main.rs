@@ -40,6 +40,7 @@ mod shell;
 mod shortcuts;
 mod skills;
 mod stock_editors;
+mod sub_agents;
 mod transport;
 mod undo;
 mod web;

@@ -40,25 +40,29 @@ impl Events {
     }
 
     pub(crate) fn emitter(&self, session_id: SessionId) -> Emitter {
-        Emitter { session_id, queue: self.0.clone() }
+        let queue = self.0.clone();
+        Emitter::new(move |event| {
+            let mut waiting = queue.waiting.lock();
+            let last = waiting.back_mut().filter(|last| last.session_id == session_id);
+            if !last.is_some_and(|last| absorb(&mut last.event, &event)) {
+                waiting.push_back(SessionEvent { session_id: session_id.clone(), event });
+                queue.arrived.notify_one();
+            }
+        })
     }
 }
 
 /// Sends one session's events.
 #[derive(Clone)]
-pub(crate) struct Emitter {
-    session_id: SessionId,
-    queue: Arc<Queue>,
-}
+pub(crate) struct Emitter(Arc<dyn Fn(Event) + Send + Sync>);
 
 impl Emitter {
+    pub(crate) fn new(send: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(send))
+    }
+
     pub(crate) fn emit(&self, event: Event) {
-        let mut waiting = self.queue.waiting.lock();
-        let last = waiting.back_mut().filter(|last| last.session_id == self.session_id);
-        if !last.is_some_and(|last| absorb(&mut last.event, &event)) {
-            waiting.push_back(SessionEvent { session_id: self.session_id.clone(), event });
-            self.queue.arrived.notify_one();
-        }
+        self.0(event);
     }
 
     pub(crate) fn info(&self, text: impl Into<String>) {

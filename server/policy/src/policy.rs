@@ -52,15 +52,19 @@ impl Policy {
             rules,
             paths,
             readable: Vec::new(),
-            sandboxed: guarantee == Guarantee::Full
-                && config.security.sandbox
-                && preset != AccessPreset::FullAccess,
+            sandboxed: is_sandboxed(&config.security, preset, guarantee),
         }
     }
 
     /// Reads under these real paths need no question. Every guard and rule still holds there.
     pub fn with_readable(self, readable: Vec<PathBuf>) -> Self {
         Self { readable, ..self }
+    }
+
+    /// The same rules under `preset`, if that is the tighter one.
+    pub fn at_most(&self, preset: AccessPreset, guarantee: Guarantee) -> Self {
+        let preset = preset.min(self.preset);
+        Self { preset, sandboxed: is_sandboxed(&self.security, preset, guarantee), ..self.clone() }
     }
 
     pub fn judge(&self, tool: &str, action: &Action, grants: &Grants) -> Verdict {
@@ -119,4 +123,8 @@ impl Policy {
             None => verdict,
         }
     }
+}
+
+fn is_sandboxed(security: &Security, preset: AccessPreset, guarantee: Guarantee) -> bool {
+    guarantee == Guarantee::Full && security.sandbox && preset != AccessPreset::FullAccess
 }

@@ -16,8 +16,11 @@ impl Stored {
                 Entry::Message { message: Message::Assistant(reply), .. } => {
                     reply.text.trim().into()
                 }
-                Entry::Call(CallReport { tool, title, summary, .. }) => {
-                    format!("- **{tool}** `` {} ``: {summary}", title.replace('\n', " "))
+                Entry::Call(CallReport { tool, title, summary, facts, .. }) => {
+                    let transcript = facts["transcript"].as_str();
+                    let more = transcript.map(|id| format!(" (transcript `{id}`)"));
+                    let (title, more) = (title.replace('\n', " "), more.unwrap_or_default());
+                    format!("- **{tool}** `` {title} ``: {summary}{more}")
                 }
                 Entry::Failure(error) => format!("**Failed:** {error}"),
                 _ => continue,

@@ -73,6 +73,13 @@ pub enum Entry {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         secrets: Vec<Learnt>,
     },
+    /// A call started a sub-agent, whose transcript is a file of its own.
+    #[serde(rename_all = "camelCase")]
+    SubAgent {
+        call_id: String,
+        task: String,
+        transcript: String,
+    },
     Call(CallReport),
     Compaction(Compaction),
     /// Why a turn failed.

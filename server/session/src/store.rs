@@ -37,9 +37,9 @@ impl Store {
         Self { folder, workspace: workspace.to_string_lossy().into_owned().into() }
     }
 
-    /// Where the transcripts of a session's sub-agents are. No list shows them.
-    pub fn transcripts(&self, id: &str) -> Result<Self, Error> {
-        Ok(Self { folder: self.path(id)?.with_extension(TRANSCRIPTS), ..self.clone() })
+    /// Where the transcripts of an existing session's sub-agents are. No list shows them.
+    pub fn transcripts(&self, id: &str) -> Self {
+        Self { folder: self.folder.join(id).with_extension(TRANSCRIPTS), ..self.clone() }
     }
 
     pub fn folder(&self) -> &Path {

@@ -3,7 +3,7 @@
 use deepcode_protocol::Step;
 use futures::future::BoxFuture;
 
-use crate::UserAnswer;
+use crate::{Output, ToolError, UserAnswer};
 
 /// The running turn, as its tools see it. Holding it keeps the turn's session in memory.
 pub trait Host: Send + Sync {
@@ -15,4 +15,12 @@ pub trait Host: Send + Sync {
 
     /// Whether the session's preset keeps the tool of this name.
     fn offers(&self, tool: &str) -> bool;
+
+    /// Runs a sub-agent to its end, for the call with this id.
+    fn delegate<'a>(
+        &'a self,
+        call_id: &'a str,
+        task: &'a str,
+        preset: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Output, ToolError>>;
 }

@@ -2,6 +2,7 @@
 //!
 //! A tool says what a call would do and then does it. Whether it may is for the agent's gate.
 
+pub mod agent;
 mod ask_user;
 mod bash;
 mod checklist;

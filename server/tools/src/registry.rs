@@ -26,6 +26,7 @@ const TOOLS: &[Entry] = &[
     entry::<crate::ask_user::AskUser>(),
     entry::<crate::remember::Remember>(),
     entry::<crate::skill::LoadSkill>(),
+    entry::<crate::agent::StartAgent>(),
 ];
 
 /// Too seldom needed to be described in every request. The search tool names and reaches them.

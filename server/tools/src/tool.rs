@@ -98,6 +98,8 @@ pub struct Output {
     /// A few words for people, such as "12 matches in 3 files".
     pub summary: String,
     pub facts: Facts,
+    /// It did not do its job, and has facts all the same.
+    pub failed: bool,
     /// The hunks that an edit left pending, and why they must wait for a person if they must.
     pub proposed: Option<Proposed>,
     /// What a failed command seems to have lacked in the sandbox.
@@ -106,6 +108,12 @@ pub struct Output {
     pub tried: Option<Tried>,
     /// The call that takes this one further, such as after a redirect. It is judged first.
     pub next: Option<Box<dyn crate::Call>>,
+}
+
+impl Output {
+    pub fn is_ok(&self) -> bool {
+        !self.failed && self.facts.exit_code.is_none_or(|code| code == 0)
+    }
 }
 
 /// A failure, in words that tell the model how to succeed next time.

@@ -98,7 +98,7 @@ impl Turn {
         if summary.is_empty() {
             return Ok(Err("the model wrote none".into()));
         }
-        if self.config.context.compaction_memory {
+        if self.config.context.compaction_memory && self.parent.is_none() {
             let heading =
                 format!("{}, session {}", jiff::Timestamp::now().strftime("%F"), self.session.id);
             if let Err(error) = Memory::of(&self.config).add_summary(&heading, summary) {

@@ -48,7 +48,8 @@ impl Turn {
     /// digest that names a file holds more than that file does.
     pub(super) fn whereabouts(&self, message: &Message) -> String {
         let text = super::text(message);
-        let start = format!("{POINTER}{}", saved_outputs(&self.config, &self.session.id).display());
+        let start =
+            format!("{POINTER}{}", saved_outputs(&self.config, &self.session.root().id).display());
         let named = text.split_once(&start).filter(|_| matches!(message, Message::Tool(_)));
         match named.and_then(|(_, rest)| rest.split_whitespace().next()) {
             Some(file) => start + file,
@@ -57,7 +58,7 @@ impl Turn {
     }
 
     fn save_text(&self, text: &str) -> String {
-        match save_once(&saved_outputs(&self.config, &self.session.id), text) {
+        match save_once(&saved_outputs(&self.config, &self.session.root().id), text) {
             Ok(path) => format!("{POINTER}{}", path.display()),
             Err(error) => format!("It could not be saved: {error}"),
         }

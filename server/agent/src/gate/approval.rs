@@ -4,6 +4,7 @@ use deepcode_config::{Permission, RuleScope};
 use deepcode_policy::{Action, Decision, Grant, Verdict};
 use deepcode_protocol::{Choice, PermissionRequest};
 use deepcode_tools::ToolError;
+use tokio::sync::MutexGuard;
 
 use super::stale;
 use crate::questions::Answer;
@@ -14,6 +15,22 @@ use crate::turn::Turn;
 const ACCEPT_AND_GRANT: &str = "acceptForTurnAndSession";
 
 impl Turn {
+    pub(super) fn judge(&self, tool: &str, action: &Action) -> Verdict {
+        self.policy.judge(tool, action, &self.session.root().state.lock().grants)
+    }
+
+    /// Sub-agents ask one at a time, so that one answer for the session serves them all.
+    pub(super) async fn wait_to_ask(
+        &self,
+        tool: &str,
+        action: &Action,
+    ) -> Option<MutexGuard<'_, ()>> {
+        if self.parent.is_none() || self.judge(tool, action).decision != Decision::Ask {
+            return None;
+        }
+        self.cancel.run_until_cancelled(self.root().crew.asking.lock()).await
+    }
+
     pub(super) async fn approve(
         &self,
         tool: &str,
@@ -33,11 +50,15 @@ impl Turn {
             None if asks => (verdict.to_string(), choices(&verdict.grants)),
             None => return Ok(()),
         };
-        let reason = self.agent.masker.reveal(&reason);
+        let mut reason = self.agent.masker.reveal(&reason);
+        if let Some(sub_agent) = &self.session.state.lock().setup.sub_agent {
+            reason = format!("The sub-agent \"{}\" asks. {reason}", sub_agent.heading);
+        }
         let (request_id, tool, title) = (unique_id(), tool.into(), title.into());
         let request =
             PermissionRequest { request_id, tool, title, reason, choices, ..Default::default() };
-        let Answer { decision, comment, is_unanswered } = self.session.questions.ask(request).await;
+        let Answer { decision, comment, is_unanswered } =
+            self.session.root().questions.ask(request).await;
         match decision.as_str() {
             _ if is_unanswered => {
                 let remedy = comment.unwrap_or_default();
@@ -64,7 +85,7 @@ impl Turn {
     }
 
     fn grant(&self, grants: &[Grant]) {
-        self.session.state.lock().grants.add(grants.iter().cloned());
+        self.session.root().state.lock().grants.add(grants.iter().cloned());
     }
 
     fn save_rules(&self, grants: &[Grant]) {

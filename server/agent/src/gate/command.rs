@@ -31,8 +31,7 @@ impl Turn {
             command.wants.unsandboxed |= missing.unsandboxed;
             command.wants.write.extend_from_slice(&missing.write);
             let action = Action::Command(command.clone());
-            let mut verdict =
-                self.policy.judge(&call.written.name, &action, &self.session.state.lock().grants);
+            let mut verdict = self.judge(&call.written.name, &action);
             if verdict.decision != Decision::Deny {
                 // It may have done part of its work, so it never runs twice unasked.
                 verdict.decision = Decision::Ask;
@@ -67,14 +66,15 @@ impl Turn {
             Ok(if read_only || is_trial {
                 None
             } else {
-                Some(self.session.view.watch_command(&self.config.home).await)
+                let writing = self.wait_to_write().await?;
+                Some((self.session.view.watch_command(&self.config.home).await, writing))
             })
         };
         let watched = self.unless_cancelled(watch, "before this call ran").await?;
         let stale = self.stale_note();
         let during = "while this command ran, so it may have done part of its work";
         let result = self.unless_cancelled(call.call.run(context), during).await;
-        if let Some(watched) = watched {
+        if let Some((watched, _writing)) = watched {
             watched.finish().await;
         }
         self.agent.workspace.refresh().await;

@@ -18,6 +18,7 @@ use deepcode_session::{CallReport, Entry};
 use deepcode_tools::{Call, Context, Output, ToolError};
 use deepcode_workspace::{Proposed, Selection};
 use futures::stream::{FuturesOrdered, StreamExt};
+use tokio::sync::MutexGuard;
 
 pub(crate) use self::approval::choice;
 use self::command::CommandCall;
@@ -62,6 +63,18 @@ impl Prepared<'_> {
         matches!(self.plan, Ok((_, Action::Read(_))) | Err(_))
     }
 
+    fn runs_beside(&self, other: &Self) -> bool {
+        // One that cannot be read counts as a read, so this is asked first.
+        if self.starts_sub_agent() || other.starts_sub_agent() {
+            return self.starts_sub_agent() && other.starts_sub_agent();
+        }
+        self.only_reads() && other.only_reads()
+    }
+
+    fn starts_sub_agent(&self) -> bool {
+        self.written.name == deepcode_tools::agent::NAME
+    }
+
     /// The file that it names, if it names just one.
     fn file(&self) -> Option<&Path> {
         match &self.plan.as_ref().ok()?.1 {
@@ -97,12 +110,13 @@ impl Turn {
         }
     }
 
-    /// Groups a reply's calls so that neighbouring reads run together and all else in order.
+    /// Groups a reply's calls so that neighbouring reads, or sub-agents, run together and all
+    /// else in order.
     fn batches<'a>(&self, calls: &'a [ToolCall]) -> Vec<Vec<Prepared<'a>>> {
         let mut batches: Vec<Vec<Prepared>> = Vec::new();
         for call in calls.iter().map(|call| self.prepare(call)) {
             match batches.last_mut() {
-                Some(batch) if batch[0].only_reads() && call.only_reads() => batch.push(call),
+                Some(batch) if batch[0].runs_beside(&call) => batch.push(call),
                 _ => batches.push(vec![call]),
             }
         }
@@ -135,7 +149,7 @@ impl Turn {
             view: self.session.view.clone(),
             skills: self.skills.clone(),
             root: self.config.project_root.clone(),
-            saved_outputs: saved_outputs(&self.config, &self.session.id),
+            saved_outputs: saved_outputs(&self.config, &self.session.root().id),
             review: None,
             shell: self.session.shell.clone(),
             mcp: self.agent.mcp.clone(),
@@ -176,8 +190,9 @@ impl Turn {
         };
         let uri = call.file().map(review::uri);
         let (text, images, summary, facts, ok) = match self.pass(call, &hooked).await {
-            Ok(Output { text, images, summary, facts, .. }) => {
-                let ok = facts.exit_code.is_none_or(|code| code == 0);
+            Ok(output) => {
+                let ok = output.is_ok();
+                let Output { text, images, summary, facts, .. } = output;
                 (text, images, summary, facts, ok)
             }
             Err(ToolError(text)) => {
@@ -201,8 +216,8 @@ impl Turn {
         if let Action::Read(paths) = &mut action {
             paths.retain(|path| !context.is_own_file(path));
         }
-        let mut verdict =
-            self.policy.judge(&written.name, &action, &self.session.state.lock().grants);
+        let asking = self.wait_to_ask(&written.name, &action).await;
+        let mut verdict = self.judge(&written.name, &action);
         // A question that no grant can answer, such as one about a secret, is asked every time.
         if self.repeats_check.swap(false, Ordering::Relaxed)
             && verdict.decision == Decision::Ask
@@ -222,6 +237,7 @@ impl Turn {
         }
         let approval = self.approve(&written.name, &title, &action, &verdict);
         self.unless_cancelled(approval, "before this call ran").await?;
+        drop(asking);
         self.wait_for_edit_hooks().await;
         context.review = verdict.needs_review.then(|| verdict.reason.clone());
         let output = match &action {
@@ -236,6 +252,7 @@ impl Turn {
             Action::Agent => call.run(context).await,
             // An edit is quick, and is never dropped half-way.
             Action::Edit(_) | Action::Note => {
+                let _writing = self.wait_to_write().await?;
                 let mut output = call.run(context).await?;
                 if let Some(proposed) = output.proposed.take() {
                     self.await_edit(written, &action);
@@ -252,6 +269,11 @@ impl Turn {
         }?;
         self.hooks_after(written, &action, &output).await;
         Ok(output)
+    }
+
+    async fn wait_to_write(&self) -> Result<MutexGuard<'_, ()>, ToolError> {
+        let writing = async { Ok(self.root().crew.writing.lock().await) };
+        self.unless_cancelled(writing, "before this call ran").await
     }
 
     async fn unless_cancelled<T>(
@@ -271,10 +293,12 @@ impl Turn {
         match proposed.flag {
             _ if proposed.hunks.is_empty() => String::new(),
             Some(flag) => format!("\nIt is held for the user's review: {flag}"),
-            None if automatic => match self.session.accept(Selection::Only(proposed.hunks)).await {
-                Ok(()) => "\nIt is applied.".into(),
-                Err(error) => format!("\nIt could not be applied and is pending: {error}"),
-            },
+            None if automatic => {
+                match self.session.root().accept(Selection::Only(proposed.hunks)).await {
+                    Ok(()) => "\nIt is applied.".into(),
+                    Err(error) => format!("\nIt could not be applied and is pending: {error}"),
+                }
+            }
             None => "\nIt is pending the user's review.".into(),
         }
     }

@@ -26,7 +26,10 @@ pub(super) fn choices() -> Vec<Choice> {
 impl Turn {
     /// A sentence for the user if a command would miss edits of the agent's.
     pub(super) async fn edits_not_on_disk(&self, verdict: &Verdict) -> Option<String> {
+        // Another agent's edit is pending for a moment, even where it is accepted at once.
+        let writing = self.root().crew.writing.lock().await;
         let differences = self.session.view.differences();
+        drop(writing);
         let pending = differences.iter().any(|it| it.how == Differs::Pending);
         if !pending && self.accepts_edits.load(Ordering::Relaxed) {
             // The user has already chosen to save before each command.
@@ -48,7 +51,7 @@ impl Turn {
         } else if decision != ACCEPT_AND_RUN {
             return Ok(());
         }
-        let accepted = self.session.accept(Selection::Unflagged).await;
+        let accepted = self.session.root().accept(Selection::Unflagged).await;
         accepted.map_err(|error| ToolError(format!("The command did not run: {error}")))?;
         self.save().await;
         Ok(())

@@ -30,20 +30,19 @@ impl Turn {
         let Tried { edits, proposed, tested } = tried;
         if let Some(tested) = tested {
             let (succeeded, events) =
-                (output.facts.exit_code == Some(0), self.session.events.clone());
+                (output.facts.exit_code == Some(0), self.session.root().events.clone());
             let evidence =
                 Evidence::new(call.written.clone(), call.title.into(), succeeded, tested, events);
-            *self.session.evidence.lock() = Some(evidence);
+            *self.session.root().evidence.lock() = Some(evidence);
             self.session.events.emit(Event::ProposalsChanged);
         }
         if !edits.is_empty() {
-            let verdict =
-                self.policy.judge("edit", &Action::Edit(edits), &self.session.state.lock().grants);
+            let verdict = self.judge("edit", &Action::Edit(edits));
             output.text += &self.settle(proposed, &verdict).await;
         }
         // With only the user's unsaved text to show, there is no review for the check to join.
         if self.session.view.marks().is_empty() {
-            self.session.evidence.lock().take();
+            self.session.root().evidence.lock().take();
         }
     }
 }

@@ -17,7 +17,7 @@ impl Turn {
         let mut output = call.run(context.clone()).await?;
         while let Some(next) = output.next.take() {
             let action = next.action(&context)?;
-            let verdict = self.policy.judge(tool, &action, &self.session.state.lock().grants);
+            let verdict = self.judge(tool, &action);
             let is_covered =
                 matches!(&action, Action::Web(it) if it.url.origin() == approved.url.origin());
             if !is_covered || verdict.decision == Decision::Deny {

@@ -127,8 +127,8 @@ impl Turn {
         }
         for shown in Shown::all(call, action) {
             let mut input = shown.input();
-            if let Some(Output { text, facts, .. }) = output {
-                let success = facts.exit_code.is_none_or(|code| code == 0);
+            if let Some(output @ Output { text, facts, .. }) = output {
+                let success = output.is_ok();
                 input["tool_response"] =
                     json!({ "success": success, "stdout": text, "exit_code": facts.exit_code });
             }

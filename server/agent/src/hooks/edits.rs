@@ -36,7 +36,7 @@ impl Turn {
         for call in Shown::all(call, action) {
             let Some(path) = call.file.clone() else { continue };
             let digest = digest(&path);
-            let awaited = &mut self.session.state.lock().awaited_edits;
+            let awaited = &mut self.session.root().state.lock().awaited_edits;
             match awaited.iter_mut().find(|it| it.path == path && it.call.tool == call.tool) {
                 Some(earlier) => earlier.call = call,
                 None => awaited.push(AwaitedEdit { path, call, digest, accepted: false }),
@@ -47,7 +47,7 @@ impl Turn {
     /// So that the next call or request sees the files as the hooks leave them.
     pub(crate) async fn wait_for_edit_hooks(&self) {
         if !self.config.hooks.is_empty() {
-            let session = self.session.clone();
+            let session = self.session.root().clone();
             // A task of its own, so that a cancel never leaves a file half formatted.
             let hooks = tokio::spawn(async move { session.run_edit_hooks().await });
             self.cancel.run_until_cancelled(hooks).await;

@@ -71,7 +71,11 @@ impl Session {
         mut input: Value,
         all: &mut Answer,
     ) {
-        input["session_id"] = json!(self.id);
+        input["session_id"] = json!(self.parent.as_ref().map_or(&self.id, |it| &it.root().id));
+        if self.parent.is_some() {
+            input["agent_id"] = json!(self.id);
+            input["agent_type"] = self.state.lock().setup.agent_type().into();
+        }
         input["cwd"] = config.project_root.to_string_lossy().into();
         for hook @ Hook { event, command, .. } in hooks.iter().copied() {
             input["hook_event_name"] = event.to_string().into();

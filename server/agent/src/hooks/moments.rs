@@ -1,4 +1,4 @@
-//! The hooks of a session's start and end, a prompt, a compaction and the end of a turn.
+//! The hooks of a session's start and end, a prompt, a compaction, a sub-agent and the end of a turn.
 
 use std::sync::atomic::Ordering;
 
@@ -10,6 +10,7 @@ use super::answer::Answer;
 use super::matching;
 use crate::session::Session;
 use crate::turn::Turn;
+use crate::turn::sub_agent::last_answer;
 use crate::{Agent, Error, Result};
 
 /// How often `Stop` hooks may send the model back to work in one turn.
@@ -34,22 +35,40 @@ impl Turn {
         }
     }
 
+    /// Fails if the sub-agent is not to start.
+    pub(crate) async fn hooks_at_sub_agent_start(&self, task: &str) -> Result<()> {
+        let kind = self.session.state.lock().setup.agent_type().to_owned();
+        let input = || json!({ "prompt": task });
+        let answer = self.fire(HookEvent::SubagentStart, Some(&kind), input).await;
+        match answer.block().or(answer.halts.then_some("It ended the turn.")) {
+            Some(reason) => Err(Error::failed(format!("A hook blocked this sub-agent: {reason}"))),
+            None => Ok(()),
+        }
+    }
+
     /// Whether a hook sends the model back to work. `blocked` counts the times that one did.
-    pub(crate) async fn hooks_go_on(&self, blocked: &mut usize) -> bool {
-        let is_active = *blocked > 0;
-        let answer =
-            self.fire(HookEvent::Stop, None, || json!({ "stop_hook_active": is_active })).await;
+    pub(crate) async fn hooks_go_on(
+        &self,
+        conversation: &Conversation,
+        blocked: &mut usize,
+    ) -> bool {
+        let kind =
+            self.parent.as_ref().map(|_| self.session.state.lock().setup.agent_type().to_owned());
+        let event = if kind.is_some() { HookEvent::SubagentStop } else { HookEvent::Stop };
+        let (is_active, last) = (*blocked > 0, last_answer(conversation));
+        let input = || json!({ "stop_hook_active": is_active, "last_assistant_message": last });
+        let answer = self.fire(event, kind.as_deref(), input).await;
         if answer.block().is_none() || answer.halts {
             return false;
         }
         if *blocked == MAX_STOPS_BLOCKED {
             let notice =
-                format!("A Stop hook still objects after {blocked} rounds. The turn ends.");
+                format!("A {event} hook still objects after {blocked} rounds. The turn ends.");
             self.session.events.warn(notice);
             return false;
         }
         *blocked += 1;
-        self.session.pass_on_objection(HookEvent::Stop, &answer);
+        self.session.pass_on_objection(event, &answer);
         true
     }
 
@@ -69,7 +88,9 @@ impl Turn {
         let input = || json!({ "trigger": trigger, "compact_summary": summary });
         self.fire(HookEvent::PostCompact, Some(trigger), input).await;
         // This is how hooks put back what they gave at the start.
-        self.fire_start("compact").await;
+        if self.parent.is_none() {
+            self.fire_start("compact").await;
+        }
     }
 
     async fn fire_start(&self, source: &str) {

@@ -6,14 +6,21 @@ use deepcode_protocol::Event;
 use crate::turn::Turn;
 
 impl Turn {
-    /// Counts a reply towards this turn and its session, and reports both sums.
+    /// Counts a reply towards this turn, those that it works for and the user's session, and
+    /// reports the sums.
     pub(crate) fn count_usage(&self, reply: &Reply) {
         let Some(usage) = reply.usage else { return };
         let add_to = |sum: &mut Usage| {
             *sum += usage;
             on_the_wire(*sum)
         };
-        let turn = add_to(&mut self.usage.lock());
+        if let Some(parent) = &self.parent {
+            add_to(&mut self.usage.lock());
+            return parent.count_usage(reply);
+        }
+        // Held until the sums are sent, so that those of sub-agents never overtake each other.
+        let mut sum = self.usage.lock();
+        let turn = add_to(&mut sum);
         let session = add_to(&mut self.session.state.lock().usage);
         self.session.events.emit(Event::Usage { turn, session });
     }

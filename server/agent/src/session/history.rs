@@ -28,7 +28,11 @@ impl Session {
         prompt: &str,
         conversation: &Conversation,
     ) -> Result<()> {
-        let mut journal = store(config).create(&self.id.0, &title(prompt))?;
+        let store = match &self.parent {
+            Some(parent) => store(config).transcripts(&parent.root().id.0),
+            None => store(config),
+        };
+        let mut journal = store.create(&self.id.0, &title(prompt))?;
         journal.append(&Record::System(conversation.system().into()));
         journal.append(&Record::Tools(conversation.tools().to_vec()));
         *self.journal.lock() = Some(journal);
@@ -59,6 +63,10 @@ impl Session {
 
     /// Writes what is queued, and the state as it is now.
     pub(crate) fn save(&self) -> Result<()> {
+        // A sub-agent is never resumed. What it leaves is in the state of its root.
+        if let Some(parent) = &self.parent {
+            return self.flush().and(parent.save());
+        }
         if let Some(journal) = self.journal.lock().as_mut() {
             let view = serde_json::to_value(self.view.export()).map_err(Error::failed)?;
             journal.set_state(json!({ "chosen": *self.state.lock(), "view": view }));

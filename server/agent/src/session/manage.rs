@@ -17,7 +17,7 @@ use crate::{Agent, Error, Result, Serve, blocking};
 const MAX_TITLE_CHARS: usize = 200;
 
 /// What a session keeps besides its file.
-const FOLDERS: [fn(&Config, &SessionId) -> PathBuf; 2] = [checkpoints, saved_outputs];
+const FOLDERS: [fn(&Config, &SessionId) -> PathBuf; 3] = [checkpoints, saved_outputs, transcripts];
 
 impl Serve<ListSessionsParams> for Agent {
     async fn serve(&self, params: ListSessionsParams) -> Result<ListSessionsResponse> {
@@ -58,8 +58,11 @@ impl Serve<ForkSessionParams> for Agent {
 impl Serve<ExportSessionParams> for Agent {
     async fn serve(&self, params: ExportSessionParams) -> Result<ExportSessionResponse> {
         let store = store(&self.load_settings()?);
-        let markdown = blocking(move || store.read(&params.session_id.0)).await??.to_markdown();
-        Ok(ExportSessionResponse { markdown })
+        let read = move || match store.read(&params.session_id.0) {
+            Err(deepcode_session::Error::NotFound(id)) => store.read_transcript(&id),
+            read => read,
+        };
+        Ok(ExportSessionResponse { markdown: blocking(read).await??.to_markdown() })
     }
 }
 
@@ -126,6 +129,10 @@ impl Agent {
         tokio::spawn(async move { session.end().await });
         Ok(())
     }
+}
+
+fn transcripts(config: &Config, id: &SessionId) -> PathBuf {
+    store(config).transcripts(&id.0).folder().into()
 }
 
 /// A link outlives the deletion of either session.

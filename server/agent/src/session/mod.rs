@@ -34,6 +34,8 @@ use crate::{Agent, Result, Serve};
 
 pub(crate) struct Session {
     pub id: SessionId,
+    /// The session that a sub-agent works for. Its root keeps the questions, grants and checks.
+    pub parent: Option<Arc<Session>>,
     pub view: View,
     pub shell: Shell,
     pub evidence: Mutex<Option<Evidence>>,
@@ -73,15 +75,27 @@ pub(crate) struct State {
 
 impl Agent {
     pub(crate) fn open_session(&self) -> Arc<Session> {
-        let session = self.build_session(new_session_id(), String::new(), Vec::new());
+        let session = Arc::new(self.build_session(new_session_id(), String::new(), Vec::new()));
         self.sessions.lock().insert(session.id.clone(), session.clone());
         session
     }
 
-    fn build_session(&self, id: SessionId, system: String, tools: Vec<ToolSpec>) -> Arc<Session> {
-        let events = self.events.emitter(id.clone());
+    /// A session for a sub-agent, which no front end is told of.
+    pub(crate) fn sub_session(&self, parent: &Arc<Session>, events: Emitter) -> Arc<Session> {
         Arc::new(Session {
+            parent: Some(parent.clone()),
+            view: parent.view.for_sub_agent(),
+            shell: parent.shell.clone(),
+            events,
+            ..self.build_session(new_session_id(), String::new(), Vec::new())
+        })
+    }
+
+    fn build_session(&self, id: SessionId, system: String, tools: Vec<ToolSpec>) -> Session {
+        let events = self.events.emitter(id.clone());
+        Session {
             id,
+            parent: None,
             view: self.workspace.view(),
             shell: Shell::default(),
             evidence: Mutex::default(),
@@ -97,7 +111,7 @@ impl Agent {
             masker: self.masker.clone(),
             journal: Mutex::default(),
             undo_report: Mutex::default(),
-        })
+        }
     }
 }
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use deepcode_model::{Conversation, Message, ToolCall, ToolResult};
 use deepcode_protocol::{
-    EndReason, Event, Level, ResumeSessionParams, ResumeSessionResponse, SessionId,
+    EndReason, Event, Facts, Level, ResumeSessionParams, ResumeSessionResponse, SessionId,
 };
 use deepcode_session::{CallReport, Entry, Plan, Stored};
+use deepcode_tools::agent;
 use deepcode_workspace::StoredView;
 use serde::Deserialize;
 
@@ -46,7 +47,7 @@ impl Agent {
         let config = self.load_settings()?;
         let (journal, mut stored) = store(&config).open(&id.0)?;
         let tools = stored.tools.take().unwrap_or_else(|| deepcode_tools::specs().to_vec());
-        let session = self.build_session(id, std::mem::take(&mut stored.system), tools);
+        let session = Arc::new(self.build_session(id, std::mem::take(&mut stored.system), tools));
         if !stored.state.is_null() {
             let damaged =
                 |error| Error::failed(format!("Session {} is damaged: {error}", session.id));
@@ -56,7 +57,9 @@ impl Agent {
             session.view.restore(view.with_checkpoints_in(&checkpoints(&config, &session.id)));
         }
         *session.journal.lock() = Some(journal);
-        for entry in unanswered_calls(&stored.entries).into_iter().flat_map(cut_off) {
+        let mut sub_agents = sub_agents_at_work(&stored.entries);
+        let unanswered = unanswered_calls(&stored.entries).into_iter();
+        for entry in Vec::from_iter(unanswered.flat_map(|call| cut_off(call, &mut sub_agents))) {
             session.record(entry.clone());
             stored.entries.push(entry);
         }
@@ -107,6 +110,7 @@ impl Session {
                         tool_ended(report),
                     ]);
                 }
+                Entry::SubAgent { .. } => {}
                 Entry::Compaction(it) => {
                     events.push(Event::Notice { level: Level::Info, text: context::describe(it) })
                 }
@@ -118,6 +122,12 @@ impl Session {
             }
         }
         let running = self.inbox.running_turn();
+        let sub_agents = running.iter().flat_map(|_| sub_agents_at_work(&stored.entries));
+        for AtWork { call_id, task, transcript } in sub_agents {
+            let (tool, title) = (agent::NAME.into(), self.masker.reveal(&task));
+            events.push(Event::ToolStarted { call_id: call_id.clone(), tool, title });
+            events.push(Event::SubAgentStarted { call_id, transcript });
+        }
         // The work on a plan is a turn of its own only here, with a suffix on its id.
         let is_over = |id: &str| running.as_ref().is_none_or(|running| !id.starts_with(running));
         events.extend(turn.filter(|(id, _)| is_over(id)).map(end));
@@ -143,24 +153,50 @@ fn unanswered_calls(entries: &[Entry]) -> Vec<ToolCall> {
             Entry::Message { message: Message::Assistant(reply), .. } => {
                 return reply.calls.iter().skip(results).cloned().collect();
             }
-            Entry::Call(_) | Entry::Checklist(_) => {}
+            Entry::Call(_) | Entry::Checklist(_) | Entry::SubAgent { .. } => {}
             _ => break,
         }
     }
     Vec::new()
 }
 
-fn cut_off(call: ToolCall) -> [Entry; 2] {
+struct AtWork {
+    call_id: String,
+    task: String,
+    transcript: SessionId,
+}
+
+/// The sub-agents of the last turn whose calls have not ended.
+fn sub_agents_at_work(entries: &[Entry]) -> Vec<AtWork> {
+    let start = entries.iter().rposition(|it| matches!(it, Entry::Turn { .. })).unwrap_or(0);
+    let mut at_work = Vec::new();
+    for entry in &entries[start..] {
+        match entry {
+            Entry::SubAgent { call_id, task, transcript } => at_work.push(AtWork {
+                call_id: call_id.clone(),
+                task: task.clone(),
+                transcript: SessionId(transcript.clone()),
+            }),
+            Entry::Call(report) => at_work.retain(|it| it.call_id != report.id),
+            _ => {}
+        }
+    }
+    at_work
+}
+
+fn cut_off(call: ToolCall, sub_agents: &mut Vec<AtWork>) -> [Entry; 2] {
     let title =
         deepcode_tools::parse(&call.name, &call.arguments).map(|it| it.title()).unwrap_or_default();
     let summary = "Cut off when deepcode stopped, and not run again".into();
+    let sub_agent = sub_agents.extract_if(.., |it| it.task == title).next();
+    let (id, transcript) = sub_agent.map(|it| (it.call_id, it.transcript)).unzip();
     let report = CallReport {
-        id: unique_id(),
+        id: id.unwrap_or_else(unique_id),
         tool: call.name,
         title,
         ok: false,
         summary,
-        facts: Default::default(),
+        facts: serde_json::json!(Facts { transcript, ..Facts::default() }),
         changed: Vec::new(),
     };
     let result = ToolResult {

@@ -4,14 +4,17 @@ mod files;
 mod instructions;
 pub(crate) mod presets;
 pub(crate) mod skills;
+mod sub_agent;
 
 use std::path::PathBuf;
 
 use deepcode_config::Config;
+use deepcode_tools::agent;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::files::Files;
 use self::presets::Preset;
+use self::sub_agent::SubAgent;
 use crate::session::Session;
 use crate::turn::Turn;
 use crate::{Error, ErrorKind, Result};
@@ -25,6 +28,8 @@ pub(crate) struct Setup {
     has_skills: bool,
     /// The instruction files of subfolders that were worked in, the latest last.
     joined: Vec<PathBuf>,
+    #[serde(skip)]
+    pub sub_agent: Option<SubAgent>,
 }
 
 impl Setup {
@@ -35,10 +40,8 @@ impl Setup {
 
     /// Says why, if this tool may not be called.
     pub(crate) fn check(&self, tool: &str) -> std::result::Result<(), String> {
-        match self.preset.as_ref().filter(|preset| !preset.keeps(tool)) {
-            Some(preset) => Err(format!("The preset `{}` has no tool `{tool}`.", preset.id)),
-            None => Ok(()),
-        }
+        self.sub_agent.iter().try_for_each(|it| it.check(tool))?;
+        self.preset.iter().try_for_each(|it| it.check(tool))
     }
 }
 
@@ -57,7 +60,7 @@ impl Turn {
         let mut setup = self.session.state.lock().setup.clone();
         let wanted =
             self.agent.options.preset.as_ref().or(self.config.setup.default_preset.as_ref());
-        if let (None, Some(id)) = (&setup.preset, wanted) {
+        if let (None, None, Some(id)) = (&setup.preset, &setup.sub_agent, wanted) {
             let found = presets::find(&self.files(), id);
             setup.preset = Some(found.map_err(|it| it.of_kind(ErrorKind::Settings))?);
         }
@@ -65,6 +68,8 @@ impl Turn {
             skills::catalogue(&self.skills).filter(|_| setup.check(skills::TOOL).is_ok());
         setup.has_skills = catalogue.is_some();
         let mut parts = vec![crate::prompt::system(&self.config, setup.preset.as_ref())];
+        parts.extend(setup.sub_agent.as_ref().map(|_| sub_agent::PROMPT.into()));
+        parts.extend(setup.offers(agent::NAME).then(|| presets::catalogue(&self.files())));
         parts.extend(self.first_instructions().into_iter().chain(catalogue));
         self.session.state.lock().setup = setup;
         Ok(parts.join("\n\n"))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use deepcode_config::FrontMatter;
-use deepcode_tools::search;
+use deepcode_tools::{agent, search};
 use serde::{Deserialize, Serialize};
 
 use super::{Files, Listed, first_words, pick};
@@ -28,6 +28,9 @@ const BUILT_IN: [(&str, &str); 3] = [
 ];
 
 const DETAIL_BYTES: usize = 160;
+/// All descriptions share this much of the system prompt.
+const CATALOGUE_BYTES: usize = 16 << 10;
+const DESCRIPTION_BYTES: usize = 1024;
 
 /// A session stores only what outlasts its system prompt.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -44,6 +47,8 @@ pub(crate) struct Preset {
     /// For the picker.
     #[serde(skip)]
     pub detail: String,
+    #[serde(skip)]
+    description: String,
     #[serde(skip)]
     order: Option<i64>,
 }
@@ -78,15 +83,37 @@ pub(crate) fn find(files: &Files, id: &str) -> Result<Preset> {
     pick(list(files), id, "preset", "/preset")
 }
 
+/// The error lists the presets, since a model cannot open the picker.
+pub(crate) fn find_for_model(files: &Files, id: &str) -> std::result::Result<Preset, String> {
+    match list(files).into_iter().find(|it| it.id.eq_ignore_ascii_case(id)) {
+        Some(it) => it.loaded.map_err(|why| format!("The preset `{id}` cannot be used. {why}")),
+        None => Err(format!("There is no preset `{id}`. {}", catalogue(files))),
+    }
+}
+
+/// What the system prompt says of the presets.
+pub(super) fn catalogue(files: &Files) -> String {
+    let usable = list(files).into_iter().filter_map(|it| it.loaded.ok());
+    let usable: Vec<_> = usable.filter(|it| it.id != NONE).collect();
+    let share = (CATALOGUE_BYTES / usable.len().max(1)).min(DESCRIPTION_BYTES);
+    let line = |it: &Preset| format!("\n- {}: {}", it.id, first_words(&it.description, share));
+    let lines: String = usable.iter().map(line).collect();
+    format!("The agent tool takes one of these presets, or none:{lines}")
+}
+
 impl Preset {
-    fn parse(id: &str, text: &str) -> std::result::Result<Self, String> {
+    pub(crate) fn parse(id: &str, text: &str) -> std::result::Result<Self, String> {
         let (keys, prompt) = FrontMatter::split(text)?;
-        let tools = tool_names(&keys, "tools")?.or(tool_names(&keys, "allowed-tools")?);
-        let removed = tool_names(&keys, "disallowed-tools")?.unwrap_or_default();
+        let mut tools = tool_names(&keys, "tools")?.or(tool_names(&keys, "allowed-tools")?);
+        let mut removed = tool_names(&keys, "disallowed-tools")?.unwrap_or_default();
         if removed.iter().any(|name| name == "*") {
             return Err("`disallowed-tools` cannot be `*`; write `tools: []`".into());
         }
-        keys.flag("allow-spawn")?;
+        match (keys.flag("allow-spawn")?, &mut tools) {
+            (Some(true), Some(tools)) => tools.push(agent::NAME.into()),
+            (Some(false), _) => removed.push(agent::NAME.into()),
+            _ => {}
+        }
         let replaces_prompt = match keys.text("prompt-mode").map(|it| it.to_lowercase()).as_deref()
         {
             None | Some("append") => false,
@@ -107,11 +134,18 @@ impl Preset {
             prompt: prompt.into(),
             replaces_prompt,
             detail: detail.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            description: keys.text("description").unwrap_or_default(),
             order: order.map_err(|_| "`order` must be a whole number")?,
         })
     }
 
-    pub(super) fn keeps(&self, tool: &str) -> bool {
+    /// Says why, if it does not keep this tool.
+    pub(super) fn check(&self, tool: &str) -> std::result::Result<(), String> {
+        let refusal = || format!("The preset `{}` has no tool `{tool}`.", self.id);
+        self.keeps(tool).then_some(()).ok_or_else(refusal)
+    }
+
+    fn keeps(&self, tool: &str) -> bool {
         let is_removed = |tool| self.removed.iter().any(|name| means(name, tool));
         // A patch can do whatever these can.
         let is_way_around =
@@ -165,6 +199,22 @@ mod tests {
             ("disallowed-tools:\n  - edit\n  - mcp__gi", "read web_fetch mcp__git__log"),
         ] {
             assert_eq!(kept(keys), expected, "{keys}");
+        }
+    }
+
+    #[test]
+    fn allow_spawn_gives_or_takes_the_agent_tool() {
+        for (keys, expected) in [
+            ("", true),
+            ("allow-spawn: false", false),
+            ("tools: read", false),
+            ("tools: read\nallow-spawn: true", true),
+            ("tools: Read, Task", true),
+            ("tools: agent\nallowSpawn: False", false),
+            ("disallowed-tools: Task\nallow-spawn: true", false),
+        ] {
+            let preset = Preset::parse("it", &format!("---\n{keys}\n---")).unwrap();
+            assert_eq!(preset.keeps("agent"), expected, "{keys}");
         }
     }
 

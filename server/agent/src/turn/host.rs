@@ -1,7 +1,7 @@
 //! Hands each request of a tool to the part of the agent that answers it.
 
 use deepcode_protocol::Step;
-use deepcode_tools::{Host, UserAnswer};
+use deepcode_tools::{Host, Output, ToolError, UserAnswer};
 use futures::future::BoxFuture;
 
 use super::Turn;
@@ -17,5 +17,14 @@ impl Host for Turn {
 
     fn offers(&self, tool: &str) -> bool {
         self.session.state.lock().setup.offers(tool)
+    }
+
+    fn delegate<'a>(
+        &'a self,
+        call_id: &'a str,
+        task: &'a str,
+        preset: Option<&'a str>,
+    ) -> BoxFuture<'a, Result<Output, ToolError>> {
+        Box::pin(self.delegate(call_id, task, preset))
     }
 }

@@ -6,6 +6,7 @@ mod inbox;
 mod repeats;
 mod reply;
 mod settings;
+pub(crate) mod sub_agent;
 mod tools;
 
 use std::sync::atomic::AtomicBool;
@@ -25,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::inbox::Inbox;
 use self::repeats::Repeats;
+use self::sub_agent::Crew;
 use crate::planning::Phase;
 use crate::prompt::{Additions, Prompt, Work};
 use crate::session::{Session, State};
@@ -44,10 +46,13 @@ pub(crate) struct Turn {
     route: Result<Route>,
     pub cancel: CancellationToken,
     /// The user chose to accept edits as they come.
-    pub accepts_edits: AtomicBool,
+    pub accepts_edits: Arc<AtomicBool>,
     /// The user asked for the next call, which they had allowed before, to run again.
     pub repeats_check: AtomicBool,
     pub usage: Mutex<Usage>,
+    /// The turn that a sub-agent works for.
+    pub parent: Option<Arc<Self>>,
+    pub crew: Crew,
     this: Weak<Self>,
 }
 
@@ -168,11 +173,13 @@ impl Turn {
         let policy = policy.with_readable(own_files.collect()).into();
         Ok(Arc::new_cyclic(|this| Self {
             this: this.clone(),
+            parent: None,
+            crew: Crew::default(),
             route: Route::resolve(&config, &model).map_err(Into::into),
             policy,
             is_planning: planning,
             skills: skills.into(),
-            accepts_edits: agent.options.accept_edits.into(),
+            accepts_edits: Arc::new(agent.options.accept_edits.into()),
             repeats_check: false.into(),
             usage: Mutex::default(),
             config,
@@ -227,7 +234,7 @@ impl Turn {
                 if !self.session.inbox.next_is(Prompt::can_join) {
                     break;
                 }
-            } else if self.hooks_go_on(&mut stops_blocked).await {
+            } else if self.hooks_go_on(conversation, &mut stops_blocked).await {
                 owes_reply = true;
             } else {
                 break;

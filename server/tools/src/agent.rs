@@ -1,0 +1,41 @@
+//! `agent`: a task for a sub-agent.
+
+use deepcode_policy::Action;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::tool::{Context, Output, Tool, ToolError};
+
+pub const NAME: &str = "agent";
+
+#[derive(Clone, Deserialize, JsonSchema)]
+pub(crate) struct StartAgent {
+    /// A one-line heading, then all that it needs to know and what to report
+    task: String,
+    /// The id of a preset, which gives it a role and fewer tools
+    preset: Option<String>,
+}
+
+impl Tool for StartAgent {
+    const NAME: &'static str = NAME;
+    const DESCRIPTION: &'static str = "Give a task to a sub-agent and get its final answer. It \
+        sees your files and edits, but nothing of this conversation. Use it for a wide search or \
+        a large, separate piece of work. Neighbouring calls in one reply run at once; give them \
+        different files to change.";
+
+    fn title(&self) -> String {
+        self.task.trim().into()
+    }
+
+    fn action(&self, _: &Context) -> Result<Action, ToolError> {
+        if self.task.trim().is_empty() {
+            return Err(ToolError("The task is empty. Say what the sub-agent is to do.".into()));
+        }
+        Ok(Action::Agent)
+    }
+
+    async fn run(self, context: Context) -> Result<Output, ToolError> {
+        let preset = self.preset.as_deref().map(str::trim).filter(|id| !id.is_empty());
+        context.host.delegate(&context.call_id, self.task.trim(), preset).await
+    }
+}
