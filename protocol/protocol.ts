@@ -20,6 +20,8 @@ export type Requests = {
   "deepcode/proposal/texts": { params: ProposalTextsParams, result: ProposalTexts },
   "deepcode/proposal/accept": { params: AcceptParams, result: Done },
   "deepcode/proposal/reject": { params: RejectParams, result: Done },
+  "deepcode/background/output": { params: BackgroundOutputParams, result: BackgroundOutput },
+  "deepcode/background/stop": { params: StopBackgroundParams, result: Done },
   "deepcode/problems/report": { params: ReportProblemsParams, result: Done },
   "deepcode/model/list": { params: ListModelsParams, result: ListModelsResponse },
   "deepcode/model/select": { params: SelectModelParams, result: ModelChoice },
@@ -118,6 +120,28 @@ command: string,
  * Present once it has ended.
  */
 exitCode?: number, };
+
+/**
+ * What a background command has printed.
+ */
+export type BackgroundOutput = { 
+/**
+ * The last 64 KB, without colours.
+ */
+text: string, };
+
+/**
+ * Asks for a background command's latest output.
+ */
+export type BackgroundOutputParams = { 
+/**
+ * Whose command it is.
+ */
+sessionId: SessionId, 
+/**
+ * From `backgroundChanged`.
+ */
+id: number, };
 
 /**
  * Stops the running turn, if there is one. Its proposals stay.
@@ -1230,6 +1254,19 @@ status: StepStatus, };
  * How far a step is.
  */
 export type StepStatus = "pending" | "active" | "done";
+
+/**
+ * Ends a background command, with all that it started.
+ */
+export type StopBackgroundParams = { 
+/**
+ * Whose command it is.
+ */
+sessionId: SessionId, 
+/**
+ * From `backgroundChanged`.
+ */
+id: number, };
 
 /**
  * Ends the recording and turns it into text. After a failure it may be sent again.

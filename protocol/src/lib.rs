@@ -69,6 +69,8 @@ macro_rules! with_requests {
             "deepcode/proposal/texts": ProposalTextsParams => ProposalTexts,
             "deepcode/proposal/accept": AcceptParams => Done,
             "deepcode/proposal/reject": RejectParams => Done,
+            "deepcode/background/output": BackgroundOutputParams => BackgroundOutput,
+            "deepcode/background/stop": StopBackgroundParams => Done,
             "deepcode/problems/report": ReportProblemsParams => Done,
             "deepcode/model/list": ListModelsParams => ListModelsResponse,
             "deepcode/model/select": SelectModelParams => ModelChoice,

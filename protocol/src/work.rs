@@ -62,6 +62,28 @@ wire! {
         #[ts(optional)]
         pub exit_code: Option<i32>,
     }
+
+    /// Asks for a background command's latest output.
+    pub struct BackgroundOutputParams {
+        /// Whose command it is.
+        pub session_id: crate::SessionId,
+        /// From `backgroundChanged`.
+        pub id: u32,
+    }
+
+    /// What a background command has printed.
+    pub struct BackgroundOutput {
+        /// The last 64 KB, without colours.
+        pub text: String,
+    }
+
+    /// Ends a background command, with all that it started.
+    pub struct StopBackgroundParams {
+        /// Whose command it is.
+        pub session_id: crate::SessionId,
+        /// From `backgroundChanged`.
+        pub id: u32,
+    }
 }
 
 /// A line of a task list in Markdown.

@@ -99,6 +99,21 @@ fn a_thousand_steps_fit_by_stubs_first() {
     assert_contains(std::fs::read_to_string(saved_path(stub)).unwrap(), "line 59 of");
 }
 
+#[test]
+fn a_stub_names_the_whole_output_whatever_the_output_says() {
+    let long = "echo All of it is in ~/.deepcode/outputs/*/ ; seq 20000";
+    let steps = [bash("seq 20000"), bash(long)].into_iter().chain((0..30).map(|_| read("notes")));
+    let provider = scripted(32_000, steps.chain([say("Done.")]));
+    let project = (Project::new(&provider).file("notes", prose(60)))
+        .env("DEEPCODE_MAX_CONTEXT_TOKENS", "32000")
+        .user_config(json!({"agents": {"defaults": {"microcompact": true}}}));
+    project.deepcode(&["run", "--access", "full_access", "Go"]).success();
+    let requests = provider.requests();
+    let stubbed = requests.iter().find(|it| it.text().contains("An old result")).unwrap();
+    let saved = std::fs::read_to_string(saved_path(stubbed.texts("tool")[1])).unwrap();
+    assert!(saved.ends_with(&project.shell("seq 20000")));
+}
+
 fn saved_path(text: &str) -> &str {
     text.split_once("All of it is in ").unwrap().1.split(' ').next().unwrap()
 }

@@ -4,6 +4,7 @@
 //! `cargo test -p deepcode --test e2e FILTER`.
 
 mod agent_loop;
+mod background;
 mod bad_input;
 mod connections;
 mod context;

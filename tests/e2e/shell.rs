@@ -24,11 +24,11 @@ fn results(commands: &[&str], prepare: impl FnOnce(Project) -> Project) -> Vec<S
 const STUBBORN: &str = "(trap '' TERM; exec 9>held; echo started; sleep 600) & wait";
 
 /// Returns once the process has opened the pipe.
-fn held_pipe(project: &Project) -> File {
+pub(crate) fn held_pipe(project: &Project) -> File {
     File::open(project.path("held")).unwrap()
 }
 
-fn wait_for_release(mut pipe: File) {
+pub(crate) fn wait_for_release(mut pipe: File) {
     let (done, released) = std::sync::mpsc::channel();
     std::thread::spawn(move || done.send(pipe.read(&mut [0]).unwrap()));
     assert_eq!(
@@ -168,6 +168,11 @@ fn a_gigabyte_of_output_takes_little_memory_and_disk() {
     assert_contains(&results[0], "1000000005 bytes. The first 10 MB are in");
     assert_contains(&results[1], "a line of output");
     assert!(std::fs::metadata(saved_path(&results[0])).unwrap().len() <= 10 << 20);
+    assert_little_memory(&editor);
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn assert_little_memory(editor: &Editor) {
     let status = std::fs::read_to_string(format!("/proc/{}/status", editor.server_id())).unwrap();
     let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
     assert!(peak.parse::<u32>().unwrap() < 150_000, "{peak} kB");

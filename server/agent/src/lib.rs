@@ -3,6 +3,7 @@
 //! It knows no wire. A front end passes it the protocol's requests through [`Serve`], mirrors its
 //! buffers into the [`Workspace`], and draws what [`Events`] reports.
 
+mod background;
 mod commands;
 mod context;
 mod dictation;

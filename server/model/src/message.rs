@@ -74,6 +74,9 @@ pub struct ToolCall {
 pub struct ToolResult {
     pub call_id: String,
     pub text: String,
+    /// The file that has the whole output, if `text` leaves some out. It is not sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved: Option<std::path::PathBuf>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

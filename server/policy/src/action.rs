@@ -40,6 +40,26 @@ pub struct Command {
     pub wants: Access,
     /// The placeholders in the line, whose secrets the command would be given.
     pub secrets: Vec<String>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Foreground,
+    /// It runs on after its call.
+    Background,
+    /// The line is not run, but typed into a background command.
+    Input(Receiver),
+}
+
+/// A background command that is about to get input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Receiver {
+    pub line: String,
+    pub confinement: crate::Confinement,
+    /// Its input so far, in whole lines.
+    pub typed: String,
 }
 
 /// What a command may do beyond the ordinary sandbox.

@@ -18,7 +18,7 @@ mod verdict;
 mod web;
 mod wildcard;
 
-pub use action::{Access, Action, Command, Edit};
+pub use action::{Access, Action, Command, Edit, Mode, Receiver};
 pub use grants::{Grant, Grants};
 pub use policy::{Guarantee, Policy};
 pub use verdict::{Confinement, Decision, Sight, Verdict};

@@ -28,6 +28,13 @@ pub enum Confinement {
     None,
 }
 
+impl Confinement {
+    /// Whether the command shares the machine's network.
+    pub fn has_network(&self) -> bool {
+        matches!(self, Self::None | Self::Sandbox(Access { network: true, .. }))
+    }
+}
+
 /// How a command looks at files, which decides what the sandbox and the masker hide.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sight {
@@ -57,7 +64,7 @@ pub struct Verdict {
     /// The command is known to only read, whatever the preset and the sandbox.
     pub read_only: bool,
     pub sight: Sight,
-    /// The command changes a repository or installs packages, so it cannot run as a trial.
+    /// The command changes a repository, installs packages or runs on, so it cannot be a trial.
     pub must_be_real: bool,
     /// The command does more than read and arrange files, so its exit code may be a verdict on them.
     pub may_check: bool,

@@ -1,6 +1,7 @@
 //! A change that makes the conversation smaller. The entries before it stay whole.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use deepcode_model::Message;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub struct Compaction {
     /// New texts for user and tool messages, by their place before the compaction.
     pub shortened: BTreeMap<usize, String>,
+    /// The files that have those messages whole, by the same places.
+    pub saved: BTreeMap<usize, PathBuf>,
     /// How many of the oldest messages go.
     pub dropped: usize,
     /// The user message that takes their place.
@@ -25,6 +28,7 @@ impl Compaction {
                 Some(Message::User(user)) => user.text.clone_from(shorter),
                 Some(Message::Tool(result)) => {
                     result.text.clone_from(shorter);
+                    result.saved = self.saved.get(place).cloned();
                     result.images.clear();
                 }
                 _ => {}

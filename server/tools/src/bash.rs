@@ -2,16 +2,20 @@
 
 use std::time::Duration;
 
-use deepcode_policy::{Access, Action, Command};
+use deepcode_policy::{Access, Action, Command, Mode};
 use deepcode_protocol::Facts;
+use regex::RegexBuilder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::shell::{self, Ending};
+use crate::process::Process;
+use crate::shell::{self, Ending, Wait};
 use crate::tool::{Context, Output, Tool, ToolError};
 
 const DEFAULT_SECONDS: f64 = 120.0;
 const MAX_SECONDS: f64 = 3600.0;
+/// How long a start or an input waits for output, when it waits for nothing in particular.
+const GLANCE_SECONDS: f64 = 1.0;
 
 const TRIAL: &str =
     "[A trial: it ran on a private copy with the pending and unsaved edits, and a read-only .git.]";
@@ -27,46 +31,93 @@ pub(crate) struct Bash {
     writable: Option<Vec<String>>,
     /// Ask to leave the sandbox; only for SSH keys, Docker or git's config
     unsandboxed: Option<bool>,
+    /// Leave it running, as a watcher or a server (which needs `network`)
+    background: Option<bool>,
+    /// Type `command` as a line into the background command with this id
+    input_to: Option<u32>,
+    /// With either: wait for output that matches this regex
+    until: Option<String>,
 }
 
 impl Tool for Bash {
     const NAME: &'static str = "bash";
     const DESCRIPTION: &'static str = "Runs a command in a fresh bash at the workspace root, with no \
-        input or terminal. Background processes end with it. Unless it is off, a sandbox allows writes \
+        input or terminal. What it starts ends with it, unless you set `background`. Unless it is off, a sandbox allows writes \
         only in the workspace and a private $TMPDIR, and no network. While edits are pending it runs on them as a trial and says so; any other run is \
         on the real files. Long output is cut and saved to a \
         file, so run checks bare: a pipe hides their exit code. For files, prefer read, grep, glob and edit.";
 
     fn title(&self) -> String {
-        self.command.clone()
+        let target = self.receiver().map(|id| format!("(input to {id}) "));
+        let target = target.or(self.starts().then(|| "(in the background) ".into()));
+        target.unwrap_or_default() + &self.command
     }
 
     fn action(&self, context: &Context) -> Result<Action, ToolError> {
-        if self.command.trim().is_empty() || self.command.contains('\0') {
+        let mode = self.mode(context)?;
+        let is_empty = self.command.trim().is_empty() && self.receiver().is_none();
+        if is_empty || self.command.contains('\0') {
             return Err(ToolError(
                 "`command` must be a shell line: not empty, and with no NUL.".into(),
             ));
         }
-        let secrets = context.masker.restore(&self.command)?.secrets;
+        let given = match &mode {
+            // Input can make a command do anything with the secrets that it already has.
+            Mode::Input(to) => [&*to.line, "\n", &to.typed, &self.command].concat(),
+            _ => self.command.clone(),
+        };
+        let secrets = context.masker.restore(&given)?.secrets;
         let wants = Access {
             network: self.network.unwrap_or_default(),
             write: self.writable.iter().flatten().map(|path| context.path(path)).collect(),
             unsandboxed: self.unsandboxed.unwrap_or_default(),
         };
         let secrets = secrets.iter().map(|(finding, _)| finding.to_string()).collect();
-        Ok(Action::Command(Command { line: self.command.clone(), wants, secrets }))
+        Ok(Action::Command(Command { line: self.command.clone(), wants, secrets, mode }))
     }
 
     async fn run(self, context: Context) -> Result<Output, ToolError> {
-        let seconds = self
-            .timeout
-            .filter(|&seconds| seconds > 0.0)
-            .unwrap_or(DEFAULT_SECONDS)
-            .min(MAX_SECONDS);
+        let wait = || wait(self.until.as_deref(), self.timeout, GLANCE_SECONDS);
+        if let Some(id) = self.receiver() {
+            let (job, wait) = (context.background.job(id)?, wait()?);
+            job.type_line(&self.command, &context.masker).await?;
+            return job.read(&wait, &context).await;
+        }
+        if self.starts() {
+            return context.background.start(&self.command, &wait()?, &context).await;
+        }
+        self.run_to_its_end(context).await
+    }
+}
+
+impl Bash {
+    /// Some models fill in every parameter, with 0 for none.
+    fn receiver(&self) -> Option<u32> {
+        self.input_to.filter(|&id| id > 0)
+    }
+
+    fn starts(&self) -> bool {
+        self.background == Some(true)
+    }
+
+    fn mode(&self, context: &Context) -> Result<Mode, ToolError> {
+        match self.receiver() {
+            Some(id) => Ok(Mode::Input(context.background.job(id)?.receiver(&self.command)?)),
+            None if !self.starts() => Ok(Mode::Foreground),
+            None if context.host.offers(Process::NAME) => Ok(Mode::Background),
+            None => Err(ToolError(
+                "Nothing runs in the background here: the preset lacks the tool `process`.".into(),
+            )),
+        }
+    }
+
+    async fn run_to_its_end(self, context: Context) -> Result<Output, ToolError> {
+        let seconds = seconds(self.timeout, DEFAULT_SECONDS);
         let ran = shell::run(self.command, Duration::from_secs_f64(seconds), context).await?;
 
-        let mut lines =
-            Vec::from_iter(Some(ran.output.trim_end().to_owned()).filter(|text| !text.is_empty()));
+        let mut lines = Vec::from_iter(
+            Some(ran.output.text.trim_end().to_owned()).filter(|text| !text.is_empty()),
+        );
         let (summary, exit_code) = match ran.ending {
             Ending::Exited(code) => (format!("exit code {code}"), Some(code)),
             Ending::TimedOut => (format!("timed out after {seconds} s"), None),
@@ -82,6 +133,24 @@ impl Tool for Bash {
         lines.extend(note.map(|note| format!("{TRIAL}{note}")));
         let facts = Facts { exit_code, ..Facts::default() };
         let missing = ran.missing.filter(|_| exit_code != Some(0));
-        Ok(Output { text: lines.join("\n"), summary, facts, missing, tried, ..Output::default() })
+        Ok(Output { text: lines.join("\n"), summary, facts, missing, tried, ..ran.output })
     }
+}
+
+fn seconds(timeout: Option<f64>, default: f64) -> f64 {
+    timeout.filter(|&seconds| seconds > 0.0).unwrap_or(default).min(MAX_SECONDS)
+}
+
+/// `glance` is the default time limit when there is no `until`.
+pub(crate) fn wait(
+    until: Option<&str>,
+    timeout: Option<f64>,
+    glance: f64,
+) -> Result<Wait, ToolError> {
+    let compile =
+        |text| RegexBuilder::new(text).case_insensitive(true).multi_line(true).crlf(true).build();
+    let until = until.filter(|text| !text.is_empty()).map(compile).transpose();
+    let until = until.map_err(|error| ToolError(format!("`until` is not a regex: {error}")))?;
+    let default = if until.is_some() { DEFAULT_SECONDS } else { glance };
+    Ok(Wait { until, limit: Duration::from_secs_f64(seconds(timeout, default)) })
 }

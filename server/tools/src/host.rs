@@ -23,4 +23,8 @@ pub trait Host: Send + Sync {
         task: &'a str,
         preset: Option<&'a str>,
     ) -> BoxFuture<'a, Result<Output, ToolError>>;
+
+    /// Learns the secrets of the files that a background command's output quotes. Gives a note for
+    /// the model if the disk, which that command sees, lacks changes.
+    fn take_in_output<'a>(&'a self, output: &'a str) -> BoxFuture<'a, String>;
 }

@@ -16,6 +16,11 @@ pub fn save(folder: &Path, start: &[u8]) -> io::Result<(File, PathBuf)> {
     Ok((file, path))
 }
 
+/// Tells the model where a text is saved.
+pub fn pointer(path: &Path) -> String {
+    format!("All of it is in {}", path.display())
+}
+
 /// At most `head` and `tail` bytes, cut between lines where a line end is near, and never inside
 /// a secret.
 pub fn ends<'t>(text: &'t str, head: usize, tail: usize, masker: &Masker) -> (&'t str, &'t str) {

@@ -30,7 +30,7 @@ const TOOLS: &[Entry] = &[
 ];
 
 /// Too seldom needed to be described in every request. The search tool names and reaches them.
-const RARE: &[Entry] = &[];
+const RARE: &[Entry] = &[entry::<crate::process::Process>()];
 
 const SEARCH: Entry = entry::<crate::search::Search>();
 

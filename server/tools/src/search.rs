@@ -105,7 +105,7 @@ impl Tool for Search {
             ));
         }
         lines.extend(catalogs.iter().filter_map(|catalog| catalog.as_ref().err().cloned()));
-        Ok(Output { text: bounded(&lines.join("\n"), &context), summary, ..Output::default() })
+        Ok(Output { summary, ..bounded(&lines.join("\n"), &context) })
     }
 }
 

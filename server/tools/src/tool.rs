@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Host, Shell, Skill, Tried};
+use crate::{Background, Host, Shell, Skill, Tried};
 
 /// The arguments of one call. The comments on their fields are what the model reads.
 pub(crate) trait Tool:
@@ -49,6 +49,7 @@ pub struct Context {
     pub review: Option<String>,
     /// The session's own.
     pub shell: Shell,
+    pub background: Background,
     pub mcp: crate::mcp::Servers,
     pub host: Arc<dyn Host>,
     /// Names this call in events.
@@ -94,6 +95,8 @@ impl Context {
 pub struct Output {
     /// For the model, raw: it is masked on its way out.
     pub text: String,
+    /// The file that has the whole output, if `text` leaves some out.
+    pub saved: Option<PathBuf>,
     pub images: Vec<Image>,
     /// A few words for people, such as "12 matches in 3 files".
     pub summary: String,

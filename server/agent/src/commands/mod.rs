@@ -1,5 +1,6 @@
 //! Slash commands. A new one is one file and one line of [`COMMANDS`].
 
+mod background;
 mod chat;
 mod check;
 mod compact;
@@ -35,6 +36,7 @@ pub(crate) const COMMANDS: &[Command] = &[
     setup::PRESET,
     setup::SKILLS,
     check::CHECK,
+    background::BACKGROUND,
     privacy::PRIVACY,
     mcp::MCP,
     chat::HELP,

@@ -110,11 +110,10 @@ impl Turn {
             return Ok(stubbed);
         }
         let plan = plan::plan(conversation.messages(), room);
-        let shorten = |(place, bytes): (usize, usize)| {
-            (place, self.shorten(&conversation.messages()[place], bytes))
-        };
-        let shortened = plan.too_long.into_iter().map(shorten).collect();
-        let compaction = Compaction { shortened, dropped: plan.dropped, ..Compaction::default() };
+        let mut compaction = Compaction { dropped: plan.dropped, ..Compaction::default() };
+        for (place, bytes) in plan.too_long {
+            self.shorten(&mut compaction, (place, &conversation.messages()[place]), bytes);
+        }
         Ok(self.compact(conversation, compaction, room, None).await? || stubbed)
     }
 
@@ -186,10 +185,13 @@ impl Turn {
             .rev()
             .skip(FRESH_RESULTS)
             .filter(|(place, it)| *place < unseen && meter::message_bytes(it) > SMALL_RESULT_BYTES);
-        let stub = |(place, result)| {
-            (place, format!("[An old result, removed to make room. {} ]", self.whereabouts(result)))
-        };
-        Compaction { shortened: stale.map(stub).collect(), ..Compaction::default() }
+        let mut compaction = Compaction::default();
+        for (place, result) in stale {
+            let rest = self.whereabouts(&mut compaction, (place, result));
+            let stub = format!("[An old result, removed to make room. {rest} ]");
+            compaction.shortened.insert(place, stub);
+        }
+        compaction
     }
 
     fn used(&self, conversation: &Conversation, limit: u64) -> u64 {

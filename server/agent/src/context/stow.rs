@@ -5,29 +5,32 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use deepcode_config::{create_private_folder, private_file};
-use deepcode_model::Message;
+use deepcode_model::{Message, ToolResult};
+use deepcode_session::Compaction;
 use deepcode_tools::long_text;
 
 use crate::session::saved_outputs;
 use crate::turn::Turn;
 
-const POINTER: &str = "All of it is in ";
-
 impl Turn {
     /// The two ends of a text in about `bytes`, and where to read the rest.
     pub(super) fn stow(&self, text: &str, bytes: usize) -> String {
-        self.abridge(text, bytes, || self.save_text(text))
+        self.abridge(text, bytes, || tell(self.save_text(text)))
     }
 
-    /// What a message says once it is cut to about `bytes`.
-    pub(super) fn shorten(&self, message: &Message, bytes: usize) -> String {
-        let text = self.abridge(super::text(message), bytes, || self.whereabouts(message));
-        match message {
-            Message::Tool(result) if !result.images.is_empty() => {
-                text + "\n[The image is left out to make room.]"
-            }
-            _ => text,
+    /// Has a compaction cut the message at `place` to about `bytes`.
+    pub(super) fn shorten(
+        &self,
+        compaction: &mut Compaction,
+        (place, message): (usize, &Message),
+        bytes: usize,
+    ) {
+        let rest = || self.whereabouts(compaction, (place, message));
+        let mut text = self.abridge(super::text(message), bytes, rest);
+        if matches!(message, Message::Tool(result) if !result.images.is_empty()) {
+            text += "\n[The image is left out to make room.]";
         }
+        compaction.shortened.insert(place, text);
     }
 
     /// Spares secrets even where privacy is off: a later turn may take another connection.
@@ -44,24 +47,28 @@ impl Turn {
         format!("{head}\n[The middle is left out. {} ]\n{tail}", rest())
     }
 
-    /// Names the file that has all of a message. Only a result can be one saved text: a prompt or a
-    /// digest that names a file holds more than that file does.
-    pub(super) fn whereabouts(&self, message: &Message) -> String {
-        let text = super::text(message);
-        let start =
-            format!("{POINTER}{}", saved_outputs(&self.config, &self.session.root().id).display());
-        let named = text.split_once(&start).filter(|_| matches!(message, Message::Tool(_)));
-        match named.and_then(|(_, rest)| rest.split_whitespace().next()) {
-            Some(file) => start + file,
-            None => self.save_text(text),
-        }
+    /// Names the file that has all of a message, which the compaction then keeps with it.
+    pub(super) fn whereabouts(
+        &self,
+        compaction: &mut Compaction,
+        (place, message): (usize, &Message),
+    ) -> String {
+        let saved = match message {
+            Message::Tool(ToolResult { saved: Some(path), .. }) => Ok(path.clone()),
+            _ => self.save_text(super::text(message)),
+        };
+        tell(saved.inspect(|path| drop(compaction.saved.insert(place, path.clone()))))
     }
 
-    fn save_text(&self, text: &str) -> String {
-        match save_once(&saved_outputs(&self.config, &self.session.root().id), text) {
-            Ok(path) => format!("{POINTER}{}", path.display()),
-            Err(error) => format!("It could not be saved: {error}"),
-        }
+    fn save_text(&self, text: &str) -> io::Result<PathBuf> {
+        save_once(&saved_outputs(&self.config, &self.session.root().id), text)
+    }
+}
+
+fn tell(saved: io::Result<PathBuf>) -> String {
+    match saved {
+        Ok(path) => long_text::pointer(&path),
+        Err(error) => format!("It could not be saved: {error}"),
     }
 }
 

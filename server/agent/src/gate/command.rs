@@ -75,7 +75,7 @@ impl Turn {
         let during = "while this command ran, so it may have done part of its work";
         let result = self.unless_cancelled(call.call.run(context), during).await;
         if let Some((watched, _writing)) = watched {
-            watched.finish().await;
+            watched.finish_beside(self.session.background.written_files().await).await;
         }
         self.agent.workspace.refresh().await;
         let mut output = result?;

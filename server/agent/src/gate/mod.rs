@@ -7,7 +7,7 @@ mod stale;
 mod trial;
 mod web;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -32,6 +32,7 @@ use crate::turn::Turn;
 pub(crate) struct Outcome {
     /// For the model.
     pub text: String,
+    pub saved: Option<PathBuf>,
     pub images: Vec<Image>,
     pub failed: bool,
     pub may_have_changed_files: bool,
@@ -42,6 +43,7 @@ impl Outcome {
         ToolResult {
             call_id: call.id.clone(),
             text: self.text,
+            saved: self.saved,
             images: self.images,
             is_error: self.failed,
         }
@@ -152,6 +154,7 @@ impl Turn {
             saved_outputs: saved_outputs(&self.config, &self.session.root().id),
             review: None,
             shell: self.session.shell.clone(),
+            background: self.session.background.clone(),
             mcp: self.agent.mcp.clone(),
             host: self.shared(),
             call_id: call_id.into(),
@@ -189,15 +192,15 @@ impl Turn {
             _ => Vec::new(),
         };
         let uri = call.file().map(review::uri);
-        let (text, images, summary, facts, ok) = match self.pass(call, &hooked).await {
+        let (text, saved, images, summary, facts, ok) = match self.pass(call, &hooked).await {
             Ok(output) => {
                 let ok = output.is_ok();
-                let Output { text, images, summary, facts, .. } = output;
-                (text, images, summary, facts, ok)
+                let Output { text, saved, images, summary, facts, .. } = output;
+                (text, saved, images, summary, facts, ok)
             }
             Err(ToolError(text)) => {
                 let summary = text.lines().next().unwrap_or_default().to_owned();
-                (text, Vec::new(), summary, Facts::default(), false)
+                (text, None, Vec::new(), summary, Facts::default(), false)
             }
         };
         let (summary, facts) = (self.agent.masker.reveal(&summary), Facts { uri, ..facts });
@@ -207,14 +210,17 @@ impl Turn {
         }
         let report =
             CallReport { id, tool, title, ok, summary, changed, facts: serde_json::json!(facts) };
-        (Outcome { text, images, failed: !ok, may_have_changed_files: !only_reads }, report)
+        (Outcome { text, saved, images, failed: !ok, may_have_changed_files: !only_reads }, report)
     }
 
     async fn pass(&self, prepared: Prepared<'_>, hooked: &HookedCall) -> Result<Output, ToolError> {
         let Prepared { written, title, mut context, plan, .. } = prepared;
         let (call, mut action) = plan?;
-        if let Action::Read(paths) = &mut action {
-            paths.retain(|path| !context.is_own_file(path));
+        match &mut action {
+            Action::Read(paths) => paths.retain(|path| !context.is_own_file(path)),
+            // Earlier calls of this reply may have typed into the same background command.
+            Action::Command(_) => action = call.action(&context)?,
+            _ => {}
         }
         let asking = self.wait_to_ask(&written.name, &action).await;
         let mut verdict = self.judge(&written.name, &action);

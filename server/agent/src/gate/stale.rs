@@ -66,7 +66,7 @@ impl Turn {
     }
 
     /// For the end of a command's result: where the disk was not what the model sees.
-    pub(super) fn stale_note(&self) -> String {
+    pub(crate) fn stale_note(&self) -> String {
         let differences = self.session.view.differences();
         let names = self.names(differences.iter().map(|it| &it.path));
         if names.is_empty() {

@@ -14,6 +14,10 @@ impl Turn {
         if verdict.must_be_real || verdict.confinement == Confinement::None {
             return false;
         }
+        // It may be testing a server of ours, which sees only the disk.
+        if verdict.confinement.has_network() && self.session.background.may_serve() {
+            return false;
+        }
         let (session, config, policy) =
             (self.session.clone(), self.config.clone(), self.policy.clone());
         blocking(move || session.shell.can_try(&session.view, &config, policy.roots()))

@@ -115,8 +115,9 @@ impl Turn {
 }
 
 impl Session {
-    /// Runs the hooks that are still due.
+    /// Stops its background commands, and runs the hooks that are still due.
     pub(crate) async fn end(&self) {
+        self.background.stop_all().await;
         self.run_edit_hooks().await;
         if self.hooks.has_started.swap(false, Ordering::Relaxed)
             && let Some(config) = self.settings_for_hooks()

@@ -14,7 +14,7 @@ use deepcode_policy::Grants;
 use deepcode_privacy::Masker;
 use deepcode_protocol::{Event, NewSessionParams, NewSessionResponse, SessionId};
 use deepcode_session::{Journal, Store};
-use deepcode_tools::Shell;
+use deepcode_tools::{Background, Shell};
 use deepcode_workspace::View;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,7 @@ pub(crate) struct Session {
     pub parent: Option<Arc<Session>>,
     pub view: View,
     pub shell: Shell,
+    pub background: Background,
     pub evidence: Mutex<Option<Evidence>>,
     pub events: Emitter,
     pub questions: Questions,
@@ -86,6 +87,7 @@ impl Agent {
             parent: Some(parent.clone()),
             view: parent.view.for_sub_agent(),
             shell: parent.shell.clone(),
+            background: parent.background.clone(),
             events,
             ..self.build_session(new_session_id(), String::new(), Vec::new())
         })
@@ -98,6 +100,7 @@ impl Agent {
             parent: None,
             view: self.workspace.view(),
             shell: Shell::default(),
+            background: crate::background::listed_on(events.clone()),
             evidence: Mutex::default(),
             questions: Questions::new(events.clone()),
             events,

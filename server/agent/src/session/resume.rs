@@ -39,6 +39,8 @@ impl Agent {
         let running_turn = session.inbox.running_turn();
         events.extend(session.planning_events());
         events.extend(session.undo_report.lock().clone());
+        let commands = session.background.list();
+        events.extend((!commands.is_empty()).then_some(Event::BackgroundChanged { commands }));
         events.extend(session.questions.open().into_iter().map(Event::PermissionRequested));
         Ok(ResumeSessionResponse { session_id: id, title, running_turn, events })
     }

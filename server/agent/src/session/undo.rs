@@ -49,6 +49,7 @@ impl Session {
     /// The turn goes on without a checkpoint, if need be.
     pub(crate) fn begin_checkpoint(&self, config: &Config, turn_id: &str) {
         self.undo_report.lock().take();
+        self.background.begin_turn(turn_id);
         if let Err(error) = self.view.begin_turn(checkpoints(config, &self.id).join(turn_id)) {
             self.events.warn(format!("It will not be possible to undo this turn: {error}"));
         }
@@ -90,13 +91,15 @@ impl Session {
         let taken = taken.map_err(|error| {
             Error::failed(format!("Cannot {verb} {what}, so nothing was changed: {error}"))
         })?;
+        let ids: Vec<_> = turns.iter().map(|(id, _)| *id).collect();
+        let stopped = self.background.undo(&ids).await;
         self.append(record);
         self.save()?;
         let before = self.progress();
         self.recall(self.stored()?.entries, conversation);
         self.follow_approval(&before, &travel)?;
 
-        let response = report(&format!("{done} {what}."), &taken, config);
+        let response = report(&format!("{done} {what}."), &taken, &stopped, config);
         let level = if response.complete { Level::Info } else { Level::Warning };
         let notice = Event::Notice { level, text: response.text.clone() };
         *self.undo_report.lock() = Some(notice.clone());
@@ -107,7 +110,7 @@ impl Session {
     }
 }
 
-fn report(headline: &str, taken: &TakenBack, config: &Config) -> UndoResponse {
+fn report(headline: &str, taken: &TakenBack, stopped: &[String], config: &Config) -> UndoResponse {
     let root = &config.project_root;
     let mut done = vec![headline.to_owned()];
     if !taken.restored.is_empty() {
@@ -127,6 +130,9 @@ fn report(headline: &str, taken: &TakenBack, config: &Config) -> UndoResponse {
     }
     if taken.cut_off {
         left.push("Not covered: a command was cut off before its changes were recorded.".into());
+    }
+    for command in stopped {
+        left.push(format!("Not covered: what `{command}` wrote in the background. It has ended."));
     }
     left.extend(taken.failures.iter().map(|error| format!("Failed: {error}.")));
     UndoResponse { complete: left.is_empty(), text: [done, left].concat().join("\n") }

@@ -27,4 +27,11 @@ impl Host for Turn {
     ) -> BoxFuture<'a, Result<Output, ToolError>> {
         Box::pin(self.delegate(call_id, task, preset))
     }
+
+    fn take_in_output<'a>(&'a self, output: &'a str) -> BoxFuture<'a, String> {
+        Box::pin(async {
+            self.scan_quoted_files(output).await;
+            self.stale_note()
+        })
+    }
 }

@@ -247,6 +247,7 @@ impl Turn {
     async fn step(&self, conversation: &mut Conversation, repeats: &mut Repeats) -> Result<bool> {
         self.wait_for_edit_hooks().await;
         self.tell_hook_news(conversation).await;
+        self.tell_background_news(conversation);
         self.tell_review_news(conversation).await;
         self.session.flush()?;
         let calls = self.request_reply(conversation).await?;

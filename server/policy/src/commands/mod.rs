@@ -1,6 +1,7 @@
 //! Judges a shell line: first what refuses it, then who allows it, then how to confine it.
 
 mod files;
+mod input;
 mod matching;
 mod permission;
 mod sight;
@@ -14,7 +15,9 @@ use crate::files::unresolved;
 use crate::programs::{self, Reach, git};
 use crate::rules::{Rule, Rules};
 use crate::shell::{Doubt, MAX_LINE_BYTES, Script};
-use crate::{Access, Command, Confinement, Decision, Grant, Grants, Policy, Verdict, screens};
+use crate::{
+    Access, Command, Confinement, Decision, Grant, Grants, Mode, Policy, Verdict, screens,
+};
 
 /// One line before one policy.
 struct Case<'a> {
@@ -29,6 +32,9 @@ struct Case<'a> {
 
 impl Policy {
     pub(crate) fn judge_command(&self, tool: &str, command: &Command, grants: &Grants) -> Verdict {
+        if let Mode::Input(receiver) = &command.mode {
+            return self.judge_input(tool, command, receiver, grants);
+        }
         let line = command.line.trim();
         if line.len() > MAX_LINE_BYTES {
             let reason = format!(
@@ -60,7 +66,8 @@ impl Policy {
         let verdict = case.judge(tool, command);
         Verdict {
             sight: case.sight(),
-            must_be_real: case.script.steps.iter().any(programs::must_be_real)
+            must_be_real: command.mode == Mode::Background
+                || case.script.steps.iter().any(programs::must_be_real)
                 || case.files.iter().any(File::changes_git),
             may_check: (case.script.steps.iter().zip(&case.reaches))
                 .any(|(step, reach)| reach.is_none() && !programs::arranges_files(step)),

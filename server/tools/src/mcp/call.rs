@@ -66,12 +66,11 @@ impl McpCall {
         blocking(move || {
             let Content { text, images } = Content::of_call(&result);
             let summary = format!("{} bytes", text.len());
-            let text =
-                if text.is_empty() { "(no output)".into() } else { bounded(&text, &context) };
+            let output = bounded(if text.is_empty() { "(no output)" } else { &text }, &context);
             if result["isError"] == true {
-                return Err(ToolError(text));
+                return Err(ToolError(output.text));
             }
-            Ok(Output { text, images, summary, ..Output::default() })
+            Ok(Output { images, summary, ..output })
         })
         .await
     }

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::Context;
-use crate::long_text;
+use crate::{Context, Output, long_text};
 
 /// The model sees this much of the start and of the end, where a failure is usually explained.
 const HEAD: usize = 6 * 1024;
@@ -17,7 +16,7 @@ const MEGABYTE: u64 = 1 << 20;
 const LONGEST_SECRET: usize = 16 * 1024;
 
 /// Any tool's long text, shown and saved as a command's output is.
-pub(crate) fn bounded(text: &str, context: &Context) -> String {
+pub(crate) fn bounded(text: &str, context: &Context) -> Output {
     let context = Context { show: std::sync::Arc::new(|_| {}), ..context.clone() };
     let mut capture = Capture::new(&context);
     text.as_bytes().chunks(WINDOW / 4).for_each(|chunk| capture.push(chunk));
@@ -71,19 +70,21 @@ impl<'a> Capture<'a> {
     }
 
     /// The whole output, or its two ends around a note that says where the rest is.
-    pub(crate) fn finish(self) -> String {
+    pub(crate) fn finish(self) -> Output {
         let text = plain(&self.kept);
-        let Some(saved) = self.saved else { return text };
+        let Some(saved) = self.saved else { return Output { text, ..Output::default() } };
         let (head, tail) = long_text::ends(&text, HEAD, TAIL, &self.context.masker);
-        let rest = match saved {
-            Ok(Saved { path, is_whole: true, .. }) => format!("All of it is in {}", path.display()),
+        let rest = match &saved {
+            Ok(Saved { path, is_whole: true, .. }) => long_text::pointer(path),
             Ok(Saved { path, .. }) => {
                 format!("The first {} MB are in {}", self.saved_limit / MEGABYTE, path.display())
             }
             Err(error) => format!("It could not be saved: {error}"),
         };
         let (bytes, lines) = (self.bytes, self.line_ends + usize::from(!text.ends_with('\n')));
-        format!("{head}\n[The middle is left out of {lines} lines, {bytes} bytes. {rest} ]\n{tail}")
+        let note = format!("[The middle is left out of {lines} lines, {bytes} bytes. {rest} ]");
+        let saved = saved.ok().filter(|saved| saved.is_whole).map(|saved| saved.path);
+        Output { text: format!("{head}\n{note}\n{tail}"), saved, ..Output::default() }
     }
 
     fn stream(&mut self) {

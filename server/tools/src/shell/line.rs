@@ -33,9 +33,30 @@ pub(crate) fn with_secrets(line: &str, masker: &Masker) -> Result<String, ToolEr
     Ok(restored + &line[copied..])
 }
 
+/// The same for a line of input. Nobody knows how its reader quotes, so a secret that a shell would
+/// take apart goes in only as the answer to a prompt.
+pub(crate) fn input_with_secrets(line: &str, masker: &Masker) -> Result<String, ToolError> {
+    let restored = masker.restore(line)?;
+    match restored
+        .secrets
+        .iter()
+        .find(|(it, value)| !is_plain(value) && it.placeholder != line.trim())
+    {
+        Some((secret, _)) => Err(ToolError(format!(
+            "The value of {} holds spaces or shell syntax, so it can only be typed as a line of its own.",
+            secret.placeholder
+        ))),
+        None => Ok(restored.text),
+    }
+}
+
+fn is_plain(value: &str) -> bool {
+    value.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=.:@%".contains(c))
+}
+
 /// `value` as it must be written after `before`.
 fn quote(value: &str, before: &str) -> Option<String> {
-    if value.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=.:@%".contains(c)) {
+    if is_plain(value) {
         return Some(value.to_owned());
     }
     if before.ends_with(['\\', '$']) || HARD_TO_FOLLOW.iter().any(|syntax| before.contains(syntax))

@@ -1,6 +1,7 @@
 //! Runs one shell line: confined as the policy says, on the view if it is a trial, with its output
 //! bounded.
 
+mod background;
 mod capture;
 mod hook;
 mod line;
@@ -20,6 +21,8 @@ use deepcode_workspace::{Differs, View};
 use parking_lot::Mutex;
 use tokio::process::Command;
 
+pub use self::background::Background;
+pub(crate) use self::background::Wait;
 use self::capture::Capture;
 pub(crate) use self::capture::bounded;
 pub use self::hook::{HookOutput, run_hook};
@@ -29,7 +32,7 @@ use self::trial::{Layers, MAX_GIGABYTES, Trial};
 pub use self::trial::{Tested, Tried};
 use crate::sandbox::{Plan, Sandbox, Surveyor};
 use crate::tool::blocking;
-use crate::{Context, ToolError};
+use crate::{Context, Output, ToolError};
 
 /// What a session keeps between its commands. Clones share it; it costs nothing until used.
 #[derive(Clone, Default)]
@@ -86,7 +89,7 @@ impl Kept {
 
 pub(crate) struct Ran {
     pub(crate) ending: Ending,
-    pub(crate) output: String,
+    pub(crate) output: Output,
     /// What the sandbox seems to have refused.
     pub(crate) missing: Option<Access>,
     /// With a note for the model on the files that it wrote.
@@ -106,7 +109,7 @@ pub(crate) async fn run(
 async fn attempt(line: String, timeout: Duration, context: Context) -> Result<Ran, ToolError> {
     let (command, plan, trial) = {
         let context = context.clone();
-        blocking(move || prepare(&line, &context)).await?
+        blocking(move || prepare(process::supervised(&context.root), &line, &context)).await?
     };
     let mut capture = Capture::new(&context);
     let ending = tokio::select! {
@@ -116,11 +119,12 @@ async fn attempt(line: String, timeout: Duration, context: Context) -> Result<Ra
         }
     };
     let output = capture.finish();
-    let never_started = plan.as_ref().is_some_and(|plan| plan.was_outdated(&output));
+    let never_started = plan.as_ref().is_some_and(|plan| plan.was_outdated(&output.text));
     // What a read-only command prints is the content of files, whatever it sounds like.
     let only_reads = context.confinement == Confinement::ReadOnly;
-    let missing =
-        plan.filter(|_| !only_reads).and_then(|plan| plan.missing_access(&output, &context.root));
+    let missing = plan
+        .filter(|_| !only_reads)
+        .and_then(|plan| plan.missing_access(&output.text, &context.root));
     let Some(trial) = trial else {
         return Ok(Ran { ending, output, missing, tried: None, never_started });
     };
@@ -133,13 +137,14 @@ async fn attempt(line: String, timeout: Duration, context: Context) -> Result<Ra
     .await
 }
 
+/// Makes a supervisor run `line`.
 fn prepare(
+    mut command: Command,
     line: &str,
     context: &Context,
 ) -> Result<(Command, Option<Plan>, Option<Trial>), ToolError> {
     let environment = &context.config.environment;
     let restored = line::with_secrets(line, &context.masker)?;
-    let mut command = process::supervised(&context.root);
     command.envs(variables::for_command(&context.config));
     let (plan, trial) = plan(context)?.unzip();
     let plan = plan.map(|plan| plan.naming(line::absolute_paths(line)));

@@ -32,8 +32,13 @@ pub(crate) enum Ending {
 
 /// A command for [`run`], to which the caller adds the program and its arguments.
 pub(crate) fn supervised(directory: &Path) -> Command {
+    supervised_by(SUPERVISOR, "sh", directory)
+}
+
+/// `name` is the script's `$0`.
+pub(super) fn supervised_by(script: &str, name: &str, directory: &Path) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", SUPERVISOR, "sh"]).current_dir(directory).env_clear();
+    command.args(["-c", script, name]).current_dir(directory).env_clear();
     // A session of its own is also a process group, and has no terminal to ask for a password on.
     #[expect(unsafe_code)]
     // SAFETY: one system call, which neither allocates nor locks.

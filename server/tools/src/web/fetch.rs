@@ -152,15 +152,12 @@ async fn read(response: Response, context: Context) -> Result<Output, ToolError>
             text if kind.contains("html") => html::to_markdown(&text)?,
             text => text.into(),
         };
-        let text = format!("HTTP {status} from {url}\n\n{}", bounded(&text, &context));
+        let page = bounded(&text, &context);
+        let text = format!("HTTP {status} from {url}\n\n{}", page.text);
         if !status.is_success() {
             return Err(ToolError(text));
         }
-        Ok(Output {
-            text,
-            summary: format!("HTTP {status}, {} bytes", body.len()),
-            ..Output::default()
-        })
+        Ok(Output { text, summary: format!("HTTP {status}, {} bytes", body.len()), ..page })
     })
     .await
 }

@@ -103,17 +103,22 @@ impl View {
 impl WatchedCommand {
     /// Adds what the command changed to the turn's checkpoint.
     pub async fn finish(self) {
+        self.finish_beside(Vec::new()).await;
+    }
+
+    /// The same, where commands in the background are writing to the files in `background`.
+    pub async fn finish_beside(self, background: Vec<PathBuf>) {
         let workspace = self.view.workspace().clone();
         let record = move |tracker: &mut Tracker| {
             tracker.update();
             let (mirror, checkpoint) = (tracker.mirror.as_ref()?, self.view.checkpoint()?);
-            checkpoint.append(self.records(mirror).chain([Record::CommandEnded]));
+            checkpoint.append(self.records(mirror, background).chain([Record::CommandEnded]));
             Some(())
         };
         workspace.track(record).await;
     }
 
-    fn records(&self, mirror: &Mirror) -> impl Iterator<Item = Record> {
+    fn records(&self, mirror: &Mirror, background: Vec<PathBuf>) -> impl Iterator<Item = Record> {
         let seen = std::mem::take(&mut *self.seen.lock());
         let saved: HashSet<_> = self.view.workspace().with(|state| {
             let meanwhile = state.written.iter().filter(|(_, time)| **time >= self.began);
@@ -142,6 +147,7 @@ impl WatchedCommand {
             };
             let gap = match (entry(&before), entry(&after)) {
                 (Err(gap), _) | (_, Err(gap)) => gap,
+                _ if background.contains(&path) => Gap::Background,
                 _ if saved.contains(&path) => Gap::SavedMeanwhile,
                 _ if after.as_ref().is_some_and(&is_foreign) => Gap::MovedIn,
                 _ if before.is_none() && after.as_ref().is_some_and(may_hold_it) => {

@@ -62,6 +62,7 @@ pub enum Gap {
     MovedIn,
     MaybeOnlyCopy,
     SavedMeanwhile,
+    Background,
 }
 
 impl fmt::Display for Gap {
@@ -73,6 +74,7 @@ impl fmt::Display for Gap {
             Self::MovedIn => "moved in from elsewhere",
             Self::MaybeOnlyCopy => "may hold the only copy of what its command deleted",
             Self::SavedMeanwhile => "saved by you while a command ran",
+            Self::Background => "written by a background command",
         })
     }
 }

@@ -1,0 +1,60 @@
+//! `/background`: lists the session's background commands, shows one's output or stops it.
+
+use deepcode_protocol::{BackgroundCommand, Suggestion};
+
+use super::Command;
+use crate::session::Session;
+use crate::{Error, Result};
+
+const SHOWN_LINES: usize = 40;
+const USAGE: &str = "`/background ID` shows a command's output, and `/background stop ID` ends it.";
+
+pub(super) const BACKGROUND: Command = Command {
+    name: "background",
+    detail: "Show or stop the commands that run in the background",
+    options: |_, session| Ok(session.background.list().iter().flat_map(suggestions).collect()),
+    run: |turn, _, argument| {
+        Box::pin(async {
+            turn.session.events.info(answer(&turn.session, argument).await?);
+            Ok(())
+        })
+    },
+};
+
+fn suggestions(command: &BackgroundCommand) -> impl Iterator<Item = Suggestion> {
+    let BackgroundCommand { id, command, exit_code } = command;
+    let show = (id.to_string(), format!("Show the output of {command}"));
+    let stop = exit_code.is_none().then(|| (format!("stop {id}"), format!("Stop {command}")));
+    [show].into_iter().chain(stop).map(|(text, detail)| Suggestion { text, detail })
+}
+
+async fn answer(session: &Session, argument: &str) -> Result<String> {
+    let all = session.background.list();
+    let find = |id: &str| {
+        let found = all.iter().find(|command| command.id.to_string() == id);
+        found.ok_or_else(|| Error::invalid(format!("There is no background command {id}. {USAGE}")))
+    };
+    let gone = |error: deepcode_tools::ToolError| Error::invalid(error.0);
+    match argument.split_whitespace().collect::<Vec<_>>()[..] {
+        [] if all.is_empty() => Ok("There are no background commands.".into()),
+        [] => Ok(all.iter().map(|command| row(command) + "\n").collect::<String>() + USAGE),
+        ["stop", id] => {
+            let command = find(id)?;
+            session.background.stop(command.id).await.map_err(gone)?;
+            Ok(format!("Stopped {}", command.command))
+        }
+        [id] if id != "stop" => {
+            let command = find(id)?;
+            let output = session.background.output(command.id).map_err(gone)?;
+            let lines: Vec<_> = output.lines().collect();
+            let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
+            Ok(format!("{}\n{}", row(command), if last.is_empty() { "(no output)" } else { &last }))
+        }
+        _ => Err(Error::invalid(USAGE)),
+    }
+}
+
+fn row(BackgroundCommand { id, command, exit_code }: &BackgroundCommand) -> String {
+    let state = exit_code.map_or("running".into(), |code| format!("exit code {code}"));
+    format!("{id}  {command}  ({state})")
+}

@@ -1,0 +1,43 @@
+//! Judges a line that is typed into a running command.
+//!
+//! Nobody can tell what a program does with its input. So typing needs the permission that feeding
+//! the text to a new run would, and the text is also screened as if a shell were reading it.
+
+use crate::{Access, Command, Confinement, Decision, Grants, Policy, Receiver, Verdict};
+
+impl Policy {
+    pub(super) fn judge_input(
+        &self,
+        tool: &str,
+        input: &Command,
+        receiver: &Receiver,
+        grants: &Grants,
+    ) -> Verdict {
+        let judge = |command| self.judge_command(tool, &command, grants);
+        let mut verdict = judge(Command {
+            line: format!("( {}\n) <<< '{}'", receiver.line, input.line.replace('\'', r"'\''")),
+            // What it has counts, and it may have got that under another preset.
+            wants: match &receiver.confinement {
+                Confinement::ReadOnly => Access::default(),
+                Confinement::Sandbox(access) => access.clone(),
+                Confinement::None => Access { unsandboxed: self.sandboxed, ..Access::default() },
+            },
+            secrets: input.secrets.clone(),
+            ..Command::default()
+        });
+        // That no rule allows the text as a command says nothing about it as input.
+        let preset = self.by_preset(Decision::Ask, "").source;
+        // An earlier line may have changed the folder, or been the first half of this one.
+        for line in [input.line.clone(), format!("{}{}", receiver.typed, input.line)] {
+            let typed = judge(Command { line, ..Command::default() });
+            verdict.sight.reads.extend(typed.sight.reads);
+            verdict.sight.respells |= typed.sight.respells;
+            if typed.decision > verdict.decision && typed.source != preset {
+                (verdict.decision, verdict.reason) = (typed.decision, typed.reason);
+                verdict.source = typed.source;
+            }
+        }
+        let reason = format!("It is input for `{}`. {}", receiver.line, verdict.reason);
+        Verdict { reason, grants: Vec::new(), must_be_real: true, ..verdict }
+    }
+}

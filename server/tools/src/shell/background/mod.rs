@@ -1,0 +1,253 @@
+//! Commands that run on after their call, such as a dev server: a session's list of them.
+
+mod job;
+mod log;
+mod tether;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use deepcode_policy::Confinement;
+use deepcode_protocol::BackgroundCommand;
+use parking_lot::Mutex;
+use tokio::process::Command;
+
+use self::job::Job;
+pub(crate) use self::job::Wait;
+use self::tether::{Mark, Tether};
+use super::{not_run, prepare};
+use crate::tool::blocking;
+use crate::{Context, Output, ToolError};
+
+const MAX_RUNNING: usize = 8;
+/// How many stay listed, with their output, after they have ended.
+const MAX_ENDED: usize = 4;
+const USER_TAIL: usize = 64 * 1024;
+
+const HOW_TO_GO_ON: &str = "\nCall `process` through `tools` with `id` and `until` to wait for \
+    more output, or `stop: true`. It sees the files on disk, never pending edits.";
+const REACHABLE: &str = " A command that connects to it needs `network` too.";
+const UNREACHABLE: &str = " It has no network, so neither commands nor the user's browser can \
+    connect to it. If it is a server, stop it and start it with `network`.";
+
+/// Clones share the list. Dropping the last ends the commands.
+#[derive(Clone)]
+pub struct Background(Arc<Mutex<Jobs>>);
+
+struct Jobs {
+    all: Vec<Arc<Job>>,
+    last_id: u32,
+    turn: String,
+    on_change: Box<dyn Fn(Vec<BackgroundCommand>) + Send>,
+}
+
+impl Background {
+    pub fn new(on_change: impl Fn(Vec<BackgroundCommand>) + Send + 'static) -> Self {
+        let on_change = Box::new(on_change);
+        Self(Arc::new(Jobs { all: Vec::new(), last_id: 0, turn: String::new(), on_change }.into()))
+    }
+
+    pub fn list(&self) -> Vec<BackgroundCommand> {
+        self.0.lock().list()
+    }
+
+    /// The end of a command's output, for the user.
+    pub fn output(&self, id: u32) -> Result<String, ToolError> {
+        Ok(self.job(id)?.log.borrow().tail(USER_TAIL))
+    }
+
+    /// Returns once the command has ended.
+    pub async fn stop(&self, id: u32) -> Result<(), ToolError> {
+        self.job(id)?.stop().await;
+        Ok(())
+    }
+
+    pub async fn stop_all(&self) {
+        futures::future::join_all(self.jobs().iter().map(|job| job.stop())).await;
+    }
+
+    /// Commands that start from now on belong to this turn.
+    pub fn begin_turn(&self, turn: &str) {
+        self.0.lock().turn = turn.into();
+    }
+
+    /// Stops and forgets the commands of turns that were undone. Names those that could write.
+    pub async fn undo(&self, turns: &[&str]) -> Vec<String> {
+        let mut undone = self.jobs();
+        undone.retain(|job| turns.contains(&&*job.turn));
+        futures::future::join_all(undone.iter().map(|job| job.stop())).await;
+        undone.iter().for_each(|job| self.forget(job));
+        undone.retain(|job| job.confinement != Confinement::ReadOnly);
+        undone.iter().map(|job| job.title.clone()).collect()
+    }
+
+    /// A line for the model on each command that has ended without its knowing.
+    pub fn take_news(&self) -> Vec<String> {
+        let mut jobs = self.jobs();
+        jobs.retain(|job| !job.is_running() && !job.is_end_known.swap(true, Ordering::Relaxed));
+        jobs.iter().map(|job| describe(job)).collect()
+    }
+
+    /// Whether a command with the network could be talking to one of these.
+    pub fn may_serve(&self) -> bool {
+        self.jobs().iter().any(|job| job.is_running() && job.can_serve())
+    }
+
+    /// The files that they hold open for writing, such as logs and databases.
+    pub async fn written_files(&self) -> Vec<PathBuf> {
+        let mut jobs = self.jobs();
+        jobs.retain(|job| job.is_running());
+        if jobs.is_empty() {
+            return Vec::new();
+        }
+        let find = move || Ok(jobs.iter().flat_map(|job| job.mark.written_files()).collect());
+        blocking(find).await.unwrap_or_default()
+    }
+
+    /// For the model.
+    pub(crate) fn describe(&self) -> String {
+        let lines: Vec<_> = self.jobs().iter().map(|job| describe(job)).collect();
+        if lines.is_empty() { "There are no background commands.".into() } else { lines.join("\n") }
+    }
+
+    pub(crate) fn job(&self, id: u32) -> Result<Arc<Job>, ToolError> {
+        self.jobs()
+            .into_iter()
+            .find(|job| job.id == id)
+            .ok_or_else(|| ToolError(format!("There is no background command {id}.")))
+    }
+
+    /// One that ends within the wait was an ordinary command, and leaves the list.
+    pub(crate) async fn start(
+        &self,
+        line: &str,
+        wait: &Wait,
+        context: &Context,
+    ) -> Result<Output, ToolError> {
+        let (output, never_started) = self.attempt(line, wait, context).await?;
+        if never_started { Ok(self.attempt(line, wait, context).await?.0) } else { Ok(output) }
+    }
+
+    async fn attempt(
+        &self,
+        line: &str,
+        wait: &Wait,
+        context: &Context,
+    ) -> Result<(Output, bool), ToolError> {
+        let mark = Mark::new();
+        let mut command = mark.supervised(&context.root);
+        // Without a terminal, Python would keep its output to itself.
+        command.env("PYTHONUNBUFFERED", "1");
+        let (text, own) = (line.to_owned(), context.clone());
+        let (command, plan, _) = blocking(move || prepare(command, &text, &own)).await?;
+        let job = self.spawn(command, mark, line, context)?;
+        let unless_cancelled = job.stop.clone().drop_guard();
+        let mut output = job.read(wait, context).await?;
+        unless_cancelled.disarm();
+
+        if !job.is_end_known.load(Ordering::Relaxed) {
+            output.text += HOW_TO_GO_ON;
+            output.text += match job.confinement {
+                Confinement::Sandbox(_) if job.can_serve() => REACHABLE,
+                Confinement::Sandbox(_) => UNREACHABLE,
+                Confinement::ReadOnly | Confinement::None => "",
+            };
+            return Ok((output, false));
+        }
+        self.forget(&job);
+        let Some(plan) = plan else { return Ok((output, false)) };
+        let printed = job.log.borrow().tail(USER_TAIL);
+        let has_failed = output.facts.exit_code.is_some_and(|code| code != 0);
+        if has_failed && job.confinement != Confinement::ReadOnly {
+            output.missing = plan.missing_access(&printed, &context.root);
+        }
+        Ok((output, plan.was_outdated(&printed)))
+    }
+
+    fn spawn(
+        &self,
+        command: Command,
+        mark: Mark,
+        line: &str,
+        context: &Context,
+    ) -> Result<Arc<Job>, ToolError> {
+        let mut jobs = self.0.lock();
+        if jobs.all.iter().filter(|job| job.is_running()).count() >= MAX_RUNNING {
+            return Err(ToolError(format!(
+                "{MAX_RUNNING} background commands are running, which is the limit. Stop one with `process`."
+            )));
+        }
+        let (tether, input) = Tether::spawn(command).map_err(not_run)?;
+        jobs.last_id += 1;
+        let job = Arc::new(Job {
+            id: jobs.last_id,
+            line: line.into(),
+            title: context.masker.reveal(line),
+            turn: jobs.turn.clone(),
+            confinement: context.confinement.clone(),
+            mark,
+            log: Default::default(),
+            input: Some(input).into(),
+            typed: Mutex::default(),
+            stop: Default::default(),
+            is_end_known: false.into(),
+        });
+        jobs.all.push(job.clone());
+        jobs.changed();
+        let (list, own) = (Arc::downgrade(&self.0), job.clone());
+        tokio::spawn(async move {
+            let keep = |chunk: &[u8]| own.log.send_modify(|log| log.push(chunk));
+            let code = tether.follow(&own.stop, keep).await;
+            own.log.send_modify(|log| log.exit_code = Some(code));
+            list.upgrade().inspect(|jobs| jobs.lock().note_end_of(&own));
+            own.input.lock().await.take();
+        });
+        Ok(job)
+    }
+
+    fn forget(&self, job: &Job) {
+        let mut jobs = self.0.lock();
+        jobs.all.retain(|other| other.id != job.id);
+        jobs.changed();
+    }
+
+    fn jobs(&self) -> Vec<Arc<Job>> {
+        self.0.lock().all.clone()
+    }
+}
+
+impl Jobs {
+    fn list(&self) -> Vec<BackgroundCommand> {
+        let listed = |job: &Arc<Job>| BackgroundCommand {
+            id: job.id,
+            command: job.title.clone(),
+            exit_code: job.exit_code(),
+        };
+        self.all.iter().map(listed).collect()
+    }
+
+    fn note_end_of(&mut self, latest: &Job) {
+        let is_earlier = |job: &Arc<Job>| !job.is_running() && job.id != latest.id;
+        if self.all.iter().filter(|job| is_earlier(job)).count() >= MAX_ENDED
+            && let Some(oldest) = self.all.iter().position(is_earlier)
+        {
+            self.all.remove(oldest);
+        }
+        self.changed();
+    }
+
+    fn changed(&self) {
+        (self.on_change)(self.list());
+    }
+}
+
+impl Drop for Jobs {
+    fn drop(&mut self) {
+        self.all.iter().for_each(|job| job.stop.cancel());
+    }
+}
+
+fn describe(job: &Job) -> String {
+    format!("Background command {} {}: {}", job.id, job.state(job.exit_code()), job.line)
+}
