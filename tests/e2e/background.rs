@@ -63,6 +63,8 @@ fn the_model_starts_types_reads_and_stops() {
     assert_contains(&results[6], "There is no background command 7");
     assert_contains(&results[7], "`until` is not a regex");
     assert_eq!(results[8], "broken\n[Background command 2 ended with exit code 3.]");
+    assert_eq!(turn.all("toolStarted")[0]["title"], format!("{ECHO} (in the background)"));
+    assert_eq!(turn.all("toolEnded")[0]["summary"], "#1 is running");
     let lists = turn.all("backgroundChanged");
     assert_eq!(lists[0]["commands"], json!([{"id": 1, "command": ECHO}]));
     let stopped = json!([{"id": 1, "command": ECHO, "exitCode": 143}]);

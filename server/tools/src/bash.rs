@@ -48,9 +48,11 @@ impl Tool for Bash {
         file, so run checks bare: a pipe hides their exit code. For files, prefer read, grep, glob and edit.";
 
     fn title(&self) -> String {
-        let target = self.receiver().map(|id| format!("(input to {id}) "));
-        let target = target.or(self.starts().then(|| "(in the background) ".into()));
-        target.unwrap_or_default() + &self.command
+        match self.receiver() {
+            Some(id) => format!("(input to {id}) {}", self.command),
+            None if self.starts() => format!("{} (in the background)", self.command),
+            None => self.command.clone(),
+        }
     }
 
     fn action(&self, context: &Context) -> Result<Action, ToolError> {

@@ -128,7 +128,8 @@ impl Job {
             (context.show)(&format!("{}\n", output.text));
         }
 
-        output.summary = format!("Background command {} {}", self.id, self.state(unread.exit_code));
+        let state = self.state(unread.exit_code);
+        output.summary = format!("#{} {state}", self.id);
         output.facts.exit_code = unread.exit_code.filter(|_| !self.stop.is_cancelled());
         let Unread { lost, held, .. } = unread;
         let notes = [
@@ -140,7 +141,7 @@ impl Job {
         let notes: String =
             notes.into_iter().filter_map(|(holds, it)| holds.then_some(it)).collect();
         let gap = if output.text.is_empty() { "" } else { "\n" };
-        output.text += &format!("{gap}[{}.{notes}]", output.summary);
+        output.text += &format!("{gap}[Background command {} {state}.{notes}]", self.id);
         Ok(output)
     }
 
