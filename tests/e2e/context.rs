@@ -237,7 +237,7 @@ fn a_note_reaches_later_sessions_and_stays_out_of_the_project() {
     );
 
     project.deepcode(&["run", "--access", "read_only", "Again."]).success();
-    assert!(provider.request(4).system_prompt().ends_with("- tests.md: About new\n"));
+    assert_contains(provider.request(4).system_prompt(), "begins:\n- tests.md: About new\n\n");
     assert_contains(provider.request(5).result(), "read_only");
 
     let path = project.shell("ls ~/.deepcode/memory/*/tests.md");

@@ -447,7 +447,7 @@ fn the_user_types_saves_and_switches_branch_during_a_trial() {
         during_a_trial("also ");
         assert_contains(
             provider.results().pop().unwrap(),
-            &format!("the user changed them meanwhile: {action}."),
+            &format!("someone else changed them meanwhile: {action}."),
         );
         session.accept_all();
         assert_eq!(project.read("calm"), "formatted\n");

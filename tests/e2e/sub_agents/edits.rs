@@ -25,6 +25,19 @@ fn their_edits_are_the_parents_to_review_and_to_undo() {
 }
 
 #[test]
+fn a_hook_runs_once_the_user_accepts_their_edit_in_a_later_process() {
+    let provider = scripts([(GO, vec![start(&["One"])]), ("One", vec![edit("a.txt", "10", "20")])]);
+    let hook =
+        json!({"matcher": "Edit", "hooks": [{"type": "command", "command": "cp a.txt seen"}]});
+    let hooks = json!({"hooks": {"PostToolUse": [hook]}}).to_string();
+    let project = Project::new(&provider).file("a.txt", TEXT).file("~/.deepcode/hooks.json", hooks);
+    assert_contains(project.deepcode(&["run", GO]).success().stdout, "+wait = 20");
+    assert!(!project.exists("seen"));
+    project.deepcode(&["session", "accept"]).success();
+    assert_eq!(project.read("seen"), "wait = 20\nname = a\n");
+}
+
+#[test]
 fn commands_that_write_take_turns_and_are_undone_with_the_edits_between_them() {
     // It fails if another is running, and lasts long enough for one to begin.
     let alone = || bash("mkdir lock && echo more >> d.txt && seq 200000 > /dev/null && rmdir lock");

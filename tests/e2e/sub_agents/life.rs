@@ -27,10 +27,11 @@ fn it_starts_fresh_and_only_its_answer_progress_and_cost_reach_the_parent() {
     assert_lacks(parent.text(), "needle");
 
     assert_eq!(turn.text(), "All done.");
-    assert_eq!(turn.text_of("toolOutput"), "read a.txt\n");
+    assert_eq!(turn.text_of("toolOutput"), "read a.txt\nFinished\n");
     let [ended] = turn.all("toolEnded")[..] else { panic!("{turn:?}") };
     assert_eq!(turn.all("toolOutput")[0]["callId"], ended["callId"]);
     assert_eq!(turn.all("subAgentStarted")[0]["transcript"], ended["facts"]["transcript"]);
+    assert!(export(&editor, &ended["facts"]["transcript"]).starts_with("# Find\n"));
     let usage = turn.all("usage").pop().unwrap();
     for sum in [&usage["turn"], &usage["session"]] {
         assert_eq!([&sum["inputTokens"], &sum["outputTokens"]], [330, 15]);

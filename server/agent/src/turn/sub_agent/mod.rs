@@ -136,6 +136,9 @@ impl Turn {
             session.record(Entry::Failure(error.to_string()));
         }
         let answer = session.save().and(answer);
+        // Calls end in order, so its own may have to wait for a slower one.
+        let text = if answer.is_ok() { "Finished" } else { "Stopped" };
+        session.events.emit(Event::Status { text: text.into() });
         let usage = *child.usage.lock();
         let spent = (usage.input > 0).then(|| format!(", {}", on_the_wire(usage)));
         Ok(Finished { transcript, answer, summary: format!("done{}", spent.unwrap_or_default()) })
@@ -149,7 +152,7 @@ impl Turn {
         access: Option<AccessPreset>,
         call_id: &str,
     ) -> Arc<Self> {
-        let heading = title(self.agent.masker.reveal(task).lines().next().unwrap_or_default());
+        let heading = title(first_line(&self.agent.masker.reveal(task)));
         let events = progress::relay(&self.session.events, call_id, &heading);
         let session = self.agent.sub_session(&self.session, events);
         let setup = self.session.state.lock().setup.for_sub_agent(heading, preset);
@@ -184,7 +187,7 @@ impl Turn {
     async fn begin(&self, task: &str) -> Result<()> {
         let conversation = &mut *self.session.conversation.lock().await;
         *conversation = Conversation::new(self.set_up()?, self.tools());
-        self.session.begin(&self.config, task, conversation)?;
+        self.session.begin(&self.config, first_line(task), conversation)?;
         self.session.record(Entry::Turn { id: self.id.clone(), prompt: task.into() });
         self.session.flush()
     }
@@ -220,6 +223,10 @@ pub(crate) fn last_answer(conversation: &Conversation) -> Option<&str> {
         _ => None,
     });
     reply.filter(|text| !text.is_empty())
+}
+
+fn first_line(task: &str) -> &str {
+    task.lines().next().unwrap_or_default()
 }
 
 fn cancelled(before: &str) -> Error {

@@ -82,7 +82,7 @@ pub(super) fn propose(
         let verdict =
             context.policy.judge("edit", &Action::Edit(vec![edit.clone()]), &Grants::default());
         if !is_as_it_was {
-            fates.add("Dropped, since the user changed them meanwhile", &path, context);
+            fates.add("Dropped, since someone else changed them meanwhile", &path, context);
             left_some_out |= !edit.deletes;
         } else if verdict.decision == Decision::Deny {
             fates.add("Dropped, since they may not be edited", &path, context);
