@@ -5,6 +5,7 @@
 #![expect(clippy::print_stdout, reason = "the table is this program's output")]
 
 mod agents;
+mod code_mode;
 mod history;
 mod relay;
 mod sample;
@@ -34,6 +35,7 @@ const TOPICS: &[fn(&Bench)] = &[
     tree::run,
     typing::run,
     sessions::run,
+    code_mode::run,
     sub_agents::run,
 ];
 

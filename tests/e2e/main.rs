@@ -6,6 +6,7 @@
 mod agent_loop;
 mod background;
 mod bad_input;
+mod code_mode;
 mod connections;
 mod context;
 mod doctor;

@@ -66,6 +66,9 @@ enum Command {
     Redact,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Run a program of code mode, for the server that started this process
+    #[command(name = deepcode_tools::ENGINE_COMMAND, hide = true)]
+    Engine,
 }
 
 fn main() -> ExitCode {
@@ -94,6 +97,7 @@ fn execute(command: Command, environment: Environment) -> anyhow::Result<ExitCod
         Command::Doctor => block_on(doctor::doctor(environment))?,
         Command::Redact => redact::redact(&environment),
         Command::Completions { shell } => completions(shell),
+        Command::Engine => Ok(deepcode_tools::serve_engine().map(|()| ExitCode::SUCCESS)?),
     }
 }
 

@@ -3,7 +3,7 @@
 use deepcode_protocol::Step;
 use futures::future::BoxFuture;
 
-use crate::{Output, ToolError, UserAnswer};
+use crate::{Context, Output, ToolError, UserAnswer};
 
 /// The running turn, as its tools see it. Holding it keeps the turn's session in memory.
 pub trait Host: Send + Sync {
@@ -27,4 +27,12 @@ pub trait Host: Send + Sync {
     /// Learns the secrets of the files that a background command's output quotes. Gives a note for
     /// the model if the disk, which that command sees, lacks changes.
     fn take_in_output<'a>(&'a self, output: &'a str) -> BoxFuture<'a, String>;
+
+    /// Passes a call through the gate, for the program that runs with this context.
+    fn call<'a>(
+        &'a self,
+        program: &'a Context,
+        tool: &'a str,
+        arguments: String,
+    ) -> BoxFuture<'a, Output>;
 }

@@ -6,6 +6,7 @@ pub mod agent;
 mod ask_user;
 mod bash;
 mod checklist;
+mod code;
 mod files;
 mod host;
 pub mod long_text;
@@ -21,6 +22,7 @@ mod tool;
 mod web;
 
 pub use ask_user::UserAnswer;
+pub use code::{ENGINE_COMMAND, serve_engine};
 pub use files::list_files;
 pub use host::Host;
 pub use registry::{Call, parse, specs};

@@ -30,7 +30,7 @@ const TOOLS: &[Entry] = &[
 ];
 
 /// Too seldom needed to be described in every request. The search tool names and reaches them.
-const RARE: &[Entry] = &[entry::<crate::process::Process>()];
+const RARE: &[Entry] = &[entry::<crate::process::Process>(), entry::<crate::code::Code>()];
 
 const SEARCH: Entry = entry::<crate::search::Search>();
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use deepcode_config::Config;
 use deepcode_model::Image;
 use deepcode_policy::{Access, Action, Confinement, Policy, Sight};
-use deepcode_privacy::{Masker, RestoreError};
+use deepcode_privacy::{MaskError, Masker, RestoreError};
 use deepcode_protocol::Facts;
 use deepcode_session::Memory;
 use deepcode_workspace::{Proposed, View};
@@ -60,6 +60,8 @@ pub struct Context {
     pub sight: Sight,
     /// Whether a command runs on the view, rather than on the disk.
     pub is_trial: bool,
+    /// The result goes to a program in code mode, which must get it whole.
+    pub is_for_program: bool,
     /// Shows output to the user while the call runs.
     pub show: Arc<dyn Fn(&str) + Send + Sync>,
     /// Fires with the turn's cancellation, for work on other threads.
@@ -98,6 +100,10 @@ pub struct Output {
     /// The file that has the whole output, if `text` leaves some out.
     pub saved: Option<PathBuf>,
     pub images: Vec<Image>,
+    /// What a program gets in place of `text`. It holds placeholders, and no secrets.
+    pub data: Option<serde_json::Value>,
+    /// The files that the calls which it made have edited.
+    pub edited: Vec<String>,
     /// A few words for people, such as "12 matches in 3 files".
     pub summary: String,
     pub facts: Facts,
@@ -119,10 +125,23 @@ impl Output {
     }
 }
 
+impl From<ToolError> for Output {
+    fn from(ToolError(text): ToolError) -> Self {
+        let summary = text.lines().next().unwrap_or_default().into();
+        Self { text, summary, failed: true, ..Self::default() }
+    }
+}
+
 /// A failure, in words that tell the model how to succeed next time.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ToolError(pub String);
+
+impl From<MaskError> for ToolError {
+    fn from(error: MaskError) -> Self {
+        Self(format!("{error}."))
+    }
+}
 
 impl From<RestoreError> for ToolError {
     fn from(error: RestoreError) -> Self {

@@ -22,6 +22,8 @@ pub(crate) struct Reader {
     missed: BTreeMap<PathBuf, Missed>,
     /// How many of the session's notes a sub-agent is past.
     pub(crate) notes_heard: usize,
+    /// For a program of code mode: the model that wrote it, which knows what it edits.
+    pub(crate) owner: Option<ReaderKey>,
 }
 
 /// A file that other agents have changed since this one looked.
@@ -40,7 +42,11 @@ impl Reader {
 
     /// Its task was written without knowledge of the edits that this reader missed.
     pub(crate) fn child(&self, notes_heard: usize) -> Self {
-        Self { seen: BTreeMap::new(), missed: self.missed.clone(), notes_heard }
+        Self { seen: BTreeMap::new(), missed: self.missed.clone(), notes_heard, owner: None }
+    }
+
+    pub(crate) fn program_of(&self, owner: ReaderKey) -> Self {
+        Self { owner: Some(owner), ..self.clone() }
     }
 
     /// A look at one part says nothing of what changed elsewhere since an earlier look.

@@ -115,6 +115,17 @@ fn calls_follow_the_preset_and_the_rules_by_either_way() {
 }
 
 #[test]
+fn a_program_calls_a_servers_tools_under_the_same_rules() {
+    let code = "console.log(tools.mcp__s__Dotted_Name()); tools.mcp__s__grow()";
+    let provider = Provider::start([crate::code_mode::program(code), say("Done.")]);
+    let security = json!({"permissions": {"mcp__s__*": "allow", "mcp__s__grow": "deny"}});
+    let settings = json!({"mcpServers": {"s": odd_server(0)}, "security": security});
+    Project::new(&provider).user_config(settings).deepcode(&["run", "Go"]).success();
+    assert_contains(provider.request(1).result(), "Dotted.");
+    assert_contains(provider.request(1).result(), "A rule denies");
+}
+
+#[test]
 fn a_grant_covers_one_tool() {
     let calls = ["Dotted_Name", "Dotted_Name", "grow"].map(|name| use_tool(name, json!({})));
     let provider = Provider::start(calls.into_iter().chain([say("Done.")]));

@@ -2,6 +2,7 @@
 
 mod approval;
 mod command;
+mod program;
 mod secrets;
 mod stale;
 mod trial;
@@ -34,6 +35,8 @@ pub(crate) struct Outcome {
     pub text: String,
     pub saved: Option<PathBuf>,
     pub images: Vec<Image>,
+    /// For a program.
+    pub data: Option<serde_json::Value>,
     pub failed: bool,
     pub may_have_changed_files: bool,
 }
@@ -99,24 +102,28 @@ impl Turn {
             self.agent.workspace.refresh().await;
             let written: Vec<_> = batch.iter().map(|call| call.written).collect();
             let mut running: FuturesOrdered<_> =
-                batch.into_iter().map(|call| self.report(call)).collect();
+                batch.into_iter().map(|call| self.report(call, None)).collect();
             for call in written {
                 let Some((outcome, report)) = running.next().await else { break };
                 keep(call, outcome);
-                let ended = tool_ended(&report);
-                self.session.record(Entry::Call(report));
-                // What could not be written stays queued, and the next step fails for it.
-                let _ = self.session.save();
-                self.session.events.emit(ended);
+                self.end_call(report);
             }
         }
+    }
+
+    fn end_call(&self, report: CallReport) {
+        let ended = tool_ended(&report);
+        self.session.record(Entry::Call(report));
+        // What could not be written stays queued, and the next step fails for it.
+        let _ = self.session.save();
+        self.session.events.emit(ended);
     }
 
     /// Groups a reply's calls so that neighbouring reads, or sub-agents, run together and all
     /// else in order.
     fn batches<'a>(&self, calls: &'a [ToolCall]) -> Vec<Vec<Prepared<'a>>> {
         let mut batches: Vec<Vec<Prepared>> = Vec::new();
-        for call in calls.iter().map(|call| self.prepare(call)) {
+        for call in calls.iter().map(|call| self.prepare(call, None)) {
             match batches.last_mut() {
                 Some(batch) if batch[0].runs_beside(&call) => batch.push(call),
                 _ => batches.push(vec![call]),
@@ -125,9 +132,9 @@ impl Turn {
         batches
     }
 
-    fn prepare<'a>(&self, written: &'a ToolCall) -> Prepared<'a> {
+    fn prepare<'a>(&self, written: &'a ToolCall, program: Option<&Context>) -> Prepared<'a> {
         let id = unique_id();
-        let context = self.context(&id);
+        let context = self.context(&id, program);
         let call = if written.cut_off {
             let advice = "Your reply reached its length limit inside this call, so it did not run. Make it again in smaller parts.";
             Err(ToolError(advice.into()))
@@ -142,13 +149,14 @@ impl Turn {
         Prepared { written, id, title, context, plan }
     }
 
-    fn context(&self, call_id: &str) -> Context {
+    fn context(&self, call_id: &str, program: Option<&Context>) -> Context {
         let (events, id) = (self.session.events.clone(), call_id.to_owned());
         Context {
             config: self.config.clone(),
             policy: self.policy.clone(),
             masker: self.masker(),
-            view: self.session.view.clone(),
+            view: program.map_or(&self.session.view, |it| &it.view).clone(),
+            is_for_program: program.is_some(),
             skills: self.skills.clone(),
             root: self.config.project_root.clone(),
             saved_outputs: saved_outputs(&self.config, &self.session.root().id),
@@ -169,18 +177,17 @@ impl Turn {
     }
 
     /// Passes a call through the gate, and tells how it went to the model and to people.
-    async fn report(&self, call: Prepared<'_>) -> (Outcome, CallReport) {
+    async fn report(&self, call: Prepared<'_>, program: Option<&Context>) -> (Outcome, CallReport) {
         let hooked = match &call.plan {
             Ok((_, action)) => self.hooks_before(call.written, action).await,
             Err(_) => HookedCall::default(),
         };
-        let call = hooked.updated.as_ref().map_or(call, |updated| self.prepare(updated));
+        let call = hooked.updated.as_ref().map_or(call, |updated| self.prepare(updated, program));
         let (id, tool, title) = (call.id.clone(), call.written.name.clone(), call.title.clone());
-        self.session.events.emit(Event::ToolStarted {
-            call_id: id.clone(),
-            tool: tool.clone(),
-            title: title.clone(),
-        });
+        if !call.is_quiet() {
+            let (call_id, tool, title) = (id.clone(), tool.clone(), title.clone());
+            self.session.events.emit(Event::ToolStarted { call_id, tool, title });
+        }
         let only_reads = call.only_reads();
         let mut changed = match &call.plan {
             Ok((_, Action::Edit(edits))) => edits.iter().map(|it| self.names([&it.path])).collect(),
@@ -192,25 +199,21 @@ impl Turn {
             _ => Vec::new(),
         };
         let uri = call.file().map(review::uri);
-        let (text, saved, images, summary, facts, ok) = match self.pass(call, &hooked).await {
-            Ok(output) => {
-                let ok = output.is_ok();
-                let Output { text, saved, images, summary, facts, .. } = output;
-                (text, saved, images, summary, facts, ok)
-            }
-            Err(ToolError(text)) => {
-                let summary = text.lines().next().unwrap_or_default().to_owned();
-                (text, None, Vec::new(), summary, Facts::default(), false)
-            }
-        };
+        let output = self.pass(call, &hooked).await.unwrap_or_else(Output::from);
+        let ok = output.is_ok();
+        let Output { text, saved, images, data, summary, facts, edited, .. } = output;
         let (summary, facts) = (self.agent.masker.reveal(&summary), Facts { uri, ..facts });
         changed.retain(|_| ok);
+        changed.extend(edited);
         if ok {
             self.note_work_in(&worked_on);
         }
         let report =
             CallReport { id, tool, title, ok, summary, changed, facts: serde_json::json!(facts) };
-        (Outcome { text, saved, images, failed: !ok, may_have_changed_files: !only_reads }, report)
+        (
+            Outcome { text, saved, images, data, failed: !ok, may_have_changed_files: !only_reads },
+            report,
+        )
     }
 
     async fn pass(&self, prepared: Prepared<'_>, hooked: &HookedCall) -> Result<Output, ToolError> {

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::history::title;
-pub(crate) use self::resume::tool_ended;
+pub(crate) use self::resume::{facts_of, tool_ended};
 pub(crate) use self::undo::Travel;
 use crate::context::{Essentials, Meter};
 use crate::events::Emitter;

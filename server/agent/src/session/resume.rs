@@ -142,8 +142,12 @@ pub(crate) fn tool_ended(report: &CallReport) -> Event {
         call_id: report.id.clone(),
         ok: report.ok,
         summary: report.summary.clone(),
-        facts: Deserialize::deserialize(&report.facts).unwrap_or_default(),
+        facts: facts_of(report),
     }
+}
+
+pub(crate) fn facts_of(report: &CallReport) -> Facts {
+    Deserialize::deserialize(&report.facts).unwrap_or_default()
 }
 
 /// The calls of the last reply that have no result. Results are stored in the order of the calls.

@@ -1,7 +1,7 @@
 //! Hands each request of a tool to the part of the agent that answers it.
 
 use deepcode_protocol::Step;
-use deepcode_tools::{Host, Output, ToolError, UserAnswer};
+use deepcode_tools::{Context, Host, Output, ToolError, UserAnswer};
 use futures::future::BoxFuture;
 
 use super::Turn;
@@ -33,5 +33,14 @@ impl Host for Turn {
             self.scan_quoted_files(output).await;
             self.stale_note()
         })
+    }
+
+    fn call<'a>(
+        &'a self,
+        program: &'a Context,
+        tool: &'a str,
+        arguments: String,
+    ) -> BoxFuture<'a, Output> {
+        Box::pin(self.run_program_call(program, tool, arguments))
     }
 }

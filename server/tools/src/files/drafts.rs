@@ -127,8 +127,7 @@ impl<'a> Draft<'a> {
     fn flags(&self, changed: &Changed) -> Result<Vec<String>, ToolError> {
         let mut flags = Vec::new();
         if let Some((comment, lost)) = elision(changed.old, changed.new) {
-            let comment =
-                self.context.masker.mask(comment).map_err(|error| ToolError(error.to_string()))?;
+            let comment = self.context.masker.mask(comment)?;
             flags.push(format!(
                 "{} loses {lost} lines to the comment `{}`, which does not keep them",
                 self.source.name,

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::source::{Names, Source};
 use super::text::count;
 use super::walk::{Firsts, Globs, Walk};
+use super::{MOST_FOR_PROGRAMS, for_program};
 use crate::tool::{Context, Output, Tool, ToolError, blocking};
 
 const MOST_FILES: usize = 300;
@@ -71,7 +72,8 @@ impl Glob {
             )));
         }
 
-        let (firsts, total) = (Firsts::new(MOST_FILES), AtomicUsize::new(0));
+        let most = if context.is_for_program { MOST_FOR_PROGRAMS } else { MOST_FILES };
+        let (firsts, total) = (Firsts::new(most), AtomicUsize::new(0));
         let is_ignored =
             |path: &Path| ignored.matches(path.strip_prefix(&base.path).unwrap_or(path));
         walk.visit(is_ignored, || {
@@ -84,17 +86,16 @@ impl Glob {
         });
 
         let (names, total) = (Names::new(context)?, total.into_inner());
-        let lines = firsts
-            .into_paths()
-            .into_iter()
-            .map(|path| format!("{}\n", names.short(&path).display()));
-        let mut text: String = lines.collect();
+        let paths =
+            firsts.into_paths().into_iter().map(|it| names.short(&it).display().to_string());
+        let gap = (total > most)
+            .then(|| format!("[The first {most} of {total} files. Narrow the pattern or path.]\n"));
+        if context.is_for_program {
+            return for_program(paths.map(Into::into).collect(), gap);
+        }
+        let mut text: String = paths.map(|path| path + "\n").chain(gap).collect();
         if total == 0 {
             text += "No files match. To list a folder, even a git-ignored one, use `FOLDER/**`.";
-        } else if total > MOST_FILES {
-            text += &format!(
-                "[The first {MOST_FILES} of {total} files. Narrow the pattern or path.]\n"
-            );
         }
         Ok(Output {
             text,

@@ -20,10 +20,9 @@ use super::listing::{Listing, MOST_MATCHES, Pattern};
 use super::source::{Names, Source, is_text, result_text, secrets};
 use super::text::{Shown, count};
 use super::walk::{Firsts, Globs, Walk};
+use super::{MOST_FOR_PROGRAMS, for_program};
 use crate::tool::{Context, Output, Tool, ToolError, blocking};
 
-/// More than can be listed, as some turn out to be binary or to match only inside secrets.
-const MOST_CANDIDATES: usize = 5 * MOST_MATCHES;
 const MOST_UNREAD: usize = 10;
 const HEAD_BYTES: usize = 64 << 10;
 
@@ -59,6 +58,11 @@ impl Tool for Grep {
     }
 }
 
+/// More than can be listed, as some turn out to be binary or to match only inside secrets.
+fn most_candidates(context: &Context) -> usize {
+    if context.is_for_program { 2 * MOST_FOR_PROGRAMS } else { 5 * MOST_MATCHES }
+}
+
 impl Grep {
     fn search(&self, context: &Context) -> Result<Output, ToolError> {
         let pattern = Pattern::new(&self.pattern, self.ignore_case == Some(true), &context.masker)?;
@@ -72,6 +76,7 @@ impl Grep {
         };
 
         let mut listing = Listing::new(&pattern, self.context_lines.unwrap_or(0));
+        listing.data = context.is_for_program.then(Vec::new);
         let mut unread = Vec::new();
         for path in paths.iter().take_while(|_| !context.cancel.is_cancelled()) {
             let name = names.short(path).display().to_string();
@@ -87,23 +92,28 @@ impl Grep {
             }
         }
 
-        let Listing { mut text, matches, files, left_off, .. } = listing;
-        if matches == 0 {
-            text += "No matches.\n";
-        }
+        let Listing { mut text, data, matches, files, left_off, .. } = listing;
+        let mut gaps = String::new();
         let narrow = "Narrow the pattern, path or file_pattern.";
         if let Some(place) = &left_off {
-            text += &format!("[More matches follow, from {place}. {narrow}]\n");
-        } else if paths.len() == MOST_CANDIDATES {
-            text += &format!("[The search stopped early. {narrow}]\n");
+            gaps += &format!("[More matches follow, from {place}. {narrow}]\n");
+        } else if paths.len() == most_candidates(context) {
+            gaps += &format!("[The search stopped early. {narrow}]\n");
         }
         if !unread.is_empty() {
             let some = unread[..unread.len().min(MOST_UNREAD)].join(", ");
             let more = if unread.len() > MOST_UNREAD { " and more" } else { "" };
-            text += &format!(
+            gaps += &format!(
                 "[Not searched, being too large or unreadable: {some}{more}. Try bash.]\n"
             );
         }
+        if let Some(data) = data {
+            return for_program(data, Some(gaps).filter(|it| !it.is_empty()));
+        }
+        if matches == 0 {
+            text += "No matches.\n";
+        }
+        text += &gaps;
         let over = if left_off.is_some() { "over " } else { "" };
         Ok(Output {
             text: result_text(context, text),
@@ -137,7 +147,7 @@ impl Grep {
         };
         let limit = context.config.security.max_file_bytes;
 
-        let firsts = Firsts::new(MOST_CANDIDATES);
+        let firsts = Firsts::new(most_candidates(context));
         walk.visit(
             |path| excluded.is_some() && is_named(path),
             || {

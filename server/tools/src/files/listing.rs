@@ -6,9 +6,10 @@ use std::fmt::Write;
 use deepcode_privacy::Masker;
 use grep_matcher::Matcher;
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
+use serde_json::{Value, json};
 
-use super::MOST_OUTPUT_BYTES;
 use super::text::{Line, Shown};
+use super::{MOST_FOR_PROGRAMS, MOST_OUTPUT_BYTES};
 use crate::ToolError;
 
 pub(super) const MOST_MATCHES: usize = 200;
@@ -80,6 +81,8 @@ pub(super) struct Listing<'a> {
     pattern: &'a Pattern,
     context_lines: usize,
     pub(super) text: String,
+    /// For a program: the matches as data, in place of `text`.
+    pub(super) data: Option<Vec<Value>>,
     pub(super) matches: usize,
     pub(super) files: usize,
     /// The first match that found no room.
@@ -89,10 +92,28 @@ pub(super) struct Listing<'a> {
 impl<'a> Listing<'a> {
     pub(super) fn new(pattern: &'a Pattern, context_lines: usize) -> Self {
         let context_lines = context_lines.min(MOST_CONTEXT_LINES);
-        Self { pattern, context_lines, text: String::new(), matches: 0, files: 0, left_off: None }
+        Self {
+            pattern,
+            context_lines,
+            text: String::new(),
+            data: None,
+            matches: 0,
+            files: 0,
+            left_off: None,
+        }
     }
 
     pub(super) fn add(&mut self, name: &str, shown: &Shown) {
+        if let Some(data) = &mut self.data {
+            for line in shown.lines().filter(|&line| self.pattern.find(shown, line).is_some()) {
+                if data.len() == MOST_FOR_PROGRAMS {
+                    self.left_off = Some(format!("{name}:{}", line.number));
+                    return;
+                }
+                data.push(json!({"path": name, "line": line.number, "text": line.text}));
+            }
+            return;
+        }
         let mut before = VecDeque::new();
         let (mut last_match, mut last_listed) = (None, None);
         for line in shown.lines() {

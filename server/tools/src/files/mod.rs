@@ -21,8 +21,24 @@ pub(crate) use glob::Glob;
 pub(crate) use grep::Grep;
 pub(crate) use multi_edit::MultiEdit;
 pub(crate) use read::Read;
+pub(crate) use text::count;
 pub use walk::list_files;
 pub(crate) use write::Write;
 
+use crate::{Output, ToolError};
+
 /// About the most text that one call gives the model.
 const MOST_OUTPUT_BYTES: usize = 50_000;
+/// The most paths or lines that a search gives a program.
+const MOST_FOR_PROGRAMS: usize = 100_000;
+
+/// A program would take part of a result for all of it, so it gets all or an error.
+fn for_program(found: Vec<serde_json::Value>, gap: Option<String>) -> Result<Output, ToolError> {
+    match gap {
+        Some(gap) => Err(ToolError(format!("The search is not whole. {gap}"))),
+        None => {
+            let summary = format!("{} found", found.len());
+            Ok(Output { data: Some(found.into()), summary, ..Output::default() })
+        }
+    }
+}

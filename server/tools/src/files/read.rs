@@ -63,7 +63,17 @@ impl Read {
                 source.name
             )));
         }
-        let limit = self.limit.filter(|&limit| limit > 0).unwrap_or(USUAL_LIMIT);
+        let limit = self.limit.filter(|&limit| limit > 0);
+        if context.is_for_program {
+            let lines =
+                shown.text.split_inclusive('\n').skip(first - 1).take(limit.unwrap_or(total));
+            let text: String = lines.collect();
+            let extent = if text.len() == shown.text.len() { Extent::Whole } else { Extent::Part };
+            context.view.mark_read(&source.path, &bytes, extent);
+            let summary = count(text.lines().count(), "line");
+            return Ok(Output { data: Some(text.into()), summary, ..Output::default() });
+        }
+        let limit = limit.unwrap_or(USUAL_LIMIT);
         let width = if limit == 1 { MOST_OUTPUT_BYTES } else { LINE_WIDTH };
         let (mut text, mut lines, mut is_cut) = (String::new(), 0, false);
         for line in shown.lines().skip(first - 1).take(limit) {

@@ -61,8 +61,7 @@ pub(super) fn is_text(bytes: &[u8]) -> bool {
 
 /// The secrets in a whole file. From here on the masker knows them without their surroundings.
 pub(super) fn secrets(context: &Context, bytes: &[u8]) -> Result<Vec<Hidden>, ToolError> {
-    let found =
-        context.masker.placeholders(bytes).map_err(|error| ToolError(format!("{error}.")))?;
+    let found = context.masker.placeholders(bytes)?;
     Ok(found.into_iter().map(|(bytes, placeholder)| Hidden { bytes, placeholder }).collect())
 }
 

@@ -17,6 +17,9 @@ const LONGEST_SECRET: usize = 16 * 1024;
 
 /// Any tool's long text, shown and saved as a command's output is.
 pub(crate) fn bounded(text: &str, context: &Context) -> Output {
+    if context.is_for_program {
+        return Output { text: text.into(), ..Output::default() };
+    }
     let context = Context { show: std::sync::Arc::new(|_| {}), ..context.clone() };
     let mut capture = Capture::new(&context);
     text.as_bytes().chunks(WINDOW / 4).for_each(|chunk| capture.push(chunk));

@@ -14,7 +14,7 @@ pub use stored::StoredView;
 use crate::buffer::Buffers;
 use crate::draft::Draft;
 use crate::lines::Fingerprint;
-use crate::reader::ReaderKey;
+use crate::reader::{Reader, ReaderKey};
 use crate::state::{Session, SessionKey, State};
 use crate::{Bytes, Difference, Differs, Error, Extent, HunkId, Note, Selection, Workspace, disk};
 
@@ -26,7 +26,7 @@ struct Handle {
     workspace: Workspace,
     key: SessionKey,
     reader: ReaderKey,
-    /// The view that a sub-agent's was made from.
+    /// The view that a sub-agent's or a program's was made from.
     parent: Option<View>,
 }
 
@@ -53,10 +53,20 @@ impl View {
 
     /// The same files and pending hunks, for another model that has read none of them.
     pub fn for_sub_agent(&self) -> Self {
+        self.with_reader(Reader::child)
+    }
+
+    /// The same for a program that this view's model wrote. What it reads, the model has not seen.
+    pub fn for_program(&self) -> Self {
+        self.with_reader(|reader, _| reader.program_of(self.0.reader))
+    }
+
+    /// `derive` is given this view's reader, and the number of notes so far.
+    fn with_reader(&self, derive: impl FnOnce(&Reader, usize) -> Reader) -> Self {
         let reader = self.with(none, |session, state| {
             state.views_made += 1;
             let (key, notes) = (ReaderKey(state.views_made), session.notes.len());
-            let child = session.reader(self.0.reader).child(notes);
+            let child = derive(session.reader(self.0.reader), notes);
             session.readers.insert(key, child);
             key
         });

@@ -126,7 +126,8 @@ impl Proposer<'_> {
     }
 
     fn let_others_miss(&mut self, path: &Path, before: &Bytes) {
-        let others = self.session.readers.iter_mut().filter(|(key, _)| **key != self.reader);
+        let own = [Some(self.reader), self.reader().owner];
+        let others = self.session.readers.iter_mut().filter(|(key, _)| !own.contains(&Some(**key)));
         others.for_each(|(_, reader)| reader.miss(path, before));
     }
 
@@ -142,9 +143,10 @@ impl Proposer<'_> {
         if self.reader().has_missed(path, current) {
             return Err(Error::Crossed(path.into()));
         }
+        let model = self.reader().owner.unwrap_or(self.reader);
         let is_known = match self.reader().seen.get(path).copied() {
             Some(seen) => seen == Fingerprint::of(current),
-            None if self.reader != ReaderKey::default() => return Err(Error::Unread(path.into())),
+            None if model != ReaderKey::default() => return Err(Error::Unread(path.into())),
             None => self.buffers.of_file(path).is_none_or(|buffer| buffer.is_clean()),
         };
         is_known.then_some(()).ok_or_else(|| Error::Changed(path.into()))

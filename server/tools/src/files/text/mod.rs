@@ -29,7 +29,7 @@ pub(super) fn plain(character: char) -> char {
 }
 
 /// `1 line`, `2 lines`, `2 matches`.
-pub(super) fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     match number {
         1 => format!("1 {noun}"),
         _ if noun.ends_with("ch") => format!("{number} {noun}es"),

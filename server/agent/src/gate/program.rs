@@ -1,0 +1,43 @@
+//! The calls that a program makes in code mode.
+
+use deepcode_model::ToolCall;
+use deepcode_policy::Action;
+use deepcode_session::CallReport;
+use deepcode_tools::{Context, Output};
+
+use super::{Outcome, Prepared};
+use crate::session::{facts_of, unique_id};
+use crate::turn::Turn;
+
+impl Prepared<'_> {
+    /// A program's thousands of reads and edits would bury the chat. Each is a line of its output.
+    pub(super) fn is_quiet(&self) -> bool {
+        self.context.is_for_program
+            && matches!(self.plan, Ok((_, Action::Read(_) | Action::Edit(_))) | Err(_))
+    }
+}
+
+impl Turn {
+    /// `program` is the context of the call that runs it.
+    pub(crate) async fn run_program_call(
+        &self,
+        program: &Context,
+        name: &str,
+        arguments: String,
+    ) -> Output {
+        let written = ToolCall { id: unique_id(), name: name.into(), arguments, cut_off: false };
+        let written = deepcode_tools::search::unwrap_call(&written);
+        self.agent.workspace.refresh().await;
+        let call = self.prepare(&written, Some(program));
+        let is_quiet = call.is_quiet();
+        let (Outcome { text, data, failed, .. }, report) = self.report(call, Some(program)).await;
+        let (facts, edited) = (facts_of(&report), report.changed.clone());
+        if is_quiet {
+            let CallReport { tool, title, summary, .. } = report;
+            (program.show)(&format!("{tool} {title}: {summary}\n"));
+        } else {
+            self.end_call(report);
+        }
+        Output { text, data, failed, facts, edited, ..Output::default() }
+    }
+}
