@@ -19,8 +19,11 @@ pub(crate) fn measure(project: &Project) -> [f64; 2] {
     let rules = json!({"bash": {"git push*": "deny", "cargo test*": "allow"}, "read": {"private/*": "deny"}});
     let settings = json!({"security": {"permissions": rules}}).to_string();
     project.write("~/verdicts/deepcode_config.json", settings);
-    let variables =
-        [("HOME", project.home().to_owned()), ("DEEPCODE_HOME", project.path("~/verdicts"))];
+    let variables = [
+        ("HOME", project.home().to_owned()),
+        ("DEEPCODE_HOME", project.path("~/verdicts")),
+        ("PATH", "/usr/bin:/bin".into()),
+    ];
     let config = Config::load(&Environment::from_iter(variables), project.root()).unwrap();
     let policy =
         Policy::new(&config, AccessPreset::Ask, &[project.root().to_owned()], Guarantee::Full);

@@ -22,6 +22,7 @@ fn a_working_set_up_passes() {
     assert_contains(about("settings", &report), "ok settings");
     assert_contains(about("connection", &report), "ok connection `direct` at http://127.0.0.1");
     assert_contains(about("editors", &report), "to PATH");
+    assert_contains(about("shell", &report), "warn shell every command asks");
     // Which sandbox there is depends on the machine.
     let sandbox = about("sandbox", &report);
     assert_contains(&sandbox, "commands");

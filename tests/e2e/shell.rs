@@ -240,3 +240,18 @@ fn a_command_that_cannot_run_says_why() {
     assert_contains(&results[2], "Put it in a file");
     assert_contains(&results[3], "[exit code 127]");
 }
+
+#[test]
+fn without_bash_a_command_runs_only_once_approved() {
+    let provider = Provider::start([bash("echo ran >proof"), say("Done.")]);
+    let project = unconfined(&provider).env("PATH", "/nonexistent");
+    let editor = project.editor().start();
+    let session = editor.session();
+    session.start("Go");
+    let request = session.next("permissionRequested");
+    assert!(request.to_string().contains("There is no bash here"), "{request}");
+    assert!(!project.exists("proof"));
+    session.decide(&request, "once");
+    session.finish();
+    assert_eq!(project.read("proof"), "ran\n");
+}

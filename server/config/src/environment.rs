@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, io};
+
+use deepcode_platform::{ShellProgram, names};
 
 use crate::{ConfigError, Problem, Source};
 
@@ -23,7 +25,10 @@ impl Environment {
 
     /// A variable's value. An empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.variables.get(OsStr::new(name))?.to_str().filter(|value| !value.trim().is_empty())
+        self.variables
+            .get(&*names::variable(name.as_ref()))?
+            .to_str()
+            .filter(|value| !value.trim().is_empty())
     }
 
     /// Every variable, as a child process should inherit it.
@@ -38,9 +43,15 @@ impl Environment {
 
     /// Where `program` is on `PATH`. Relative entries are skipped, as a project could fill them.
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
+        let files = names::PROGRAM_SUFFIXES.iter().map(|suffix| format!("{program}{suffix}"));
         std::env::split_paths(self.variables.get(OsStr::new("PATH"))?)
-            .map(|folder| folder.join(format!("{program}{}", std::env::consts::EXE_SUFFIX)))
+            .flat_map(|folder| files.clone().map(move |file| folder.join(file)))
             .find(|path| path.is_absolute() && path.is_file())
+    }
+
+    /// What runs commands and hooks.
+    pub fn shell(&self) -> io::Result<ShellProgram> {
+        names::shell(|program| self.find_program(program))
     }
 
     pub fn user_home(&self) -> Option<&Path> {
@@ -72,8 +83,10 @@ impl Environment {
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        let variables: BTreeMap<OsString, OsString> =
-            pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let variables: BTreeMap<OsString, OsString> = pairs
+            .into_iter()
+            .map(|(name, value)| (names::variable(&name.into()).into_owned(), value.into()))
+            .collect();
         let user_home = variables.get(OsStr::new("HOME")).map(PathBuf::from);
         Self { variables: Arc::new(variables), user_home }
     }

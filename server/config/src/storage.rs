@@ -1,23 +1,13 @@
 //! Folders and files under `$DEEPCODE_HOME`, which hold raw text and so are the user's alone.
 
-use std::fs::{DirBuilder, OpenOptions};
-use std::io;
+use std::fs::OpenOptions;
 use std::path::Path;
 
-/// Creates a folder and its missing parents with mode 0700.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
+pub use deepcode_platform::files::create_private_folder;
 
 /// Options that give a new file mode 0600.
 pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
+    deepcode_platform::files::options_with_mode(0o600)
 }
 
 /// The name of a project's own folder there: its name for people, and a hash of its path.

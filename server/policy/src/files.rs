@@ -4,7 +4,7 @@ use std::path::Path;
 
 use deepcode_config::{AccessPreset, SECURITY_FILE};
 
-use crate::paths::{Paths, Target};
+use crate::paths::{self, Paths, Target};
 use crate::rules::Rule;
 use crate::wildcard::Wildcard;
 use crate::{Decision, Edit, Grant, Grants, Policy, Verdict, screens};
@@ -37,18 +37,20 @@ impl PathRule {
         if !is_for_reads && !is_for_edits {
             return None;
         }
-        let text = rule.text.trim().trim_start_matches("./").trim_end_matches('/');
+        let text = paths::text(Path::new(&rule.text));
+        let text = text.trim().trim_start_matches("./").trim_end_matches('/');
         let text = match text.strip_prefix("~/") {
             Some(rest) => {
-                format!("{}/{rest}", glob::Pattern::escape(&paths.user_home.to_string_lossy()))
+                format!("{}/{rest}", glob::Pattern::escape(&paths::text(&paths.user_home)))
             }
             None => text.to_owned(),
         };
+        let text = if rule.allows() { text } else { text.to_lowercase() };
         let patterns = [Wildcard::new(&text), Wildcard::new(&format!("{text}/*"))];
         Some(Self {
             rule,
             patterns,
-            is_absolute: text.starts_with('/'),
+            is_absolute: Path::new(&text).has_root(),
             is_for_reads,
             is_for_edits,
         })
@@ -74,7 +76,8 @@ impl PathRule {
     /// An `allow` rule sees only the real path, and reaches outside only if it is absolute.
     fn matches(&self, target: &Target, paths: &Paths) -> bool {
         let matches = |path: &Path| {
-            self.patterns.iter().any(|pattern| pattern.matches(&path.to_string_lossy()))
+            let text = if self.rule.allows() { paths::text(path) } else { paths::folded(path) };
+            self.patterns.iter().any(|pattern| pattern.matches(&text))
         };
         if self.rule.allows() {
             return if self.is_absolute {
@@ -186,7 +189,7 @@ impl Policy {
         target: &Target,
         grants: &Grants,
     ) -> Option<Rule> {
-        let granted = grants.as_slice().iter().filter(|grant| grant.pattern.starts_with('/'));
+        let granted = grants.as_slice().iter().filter(|grant| Path::new(&grant.pattern).has_root());
         let granted: Vec<_> =
             granted.filter_map(|grant| PathRule::new(Rule::granted(grant), &self.paths)).collect();
         let rules = self.path_rules.iter().chain(&granted);
@@ -209,9 +212,7 @@ impl Policy {
 
 fn offer(verdict: Verdict, tool: &str, target: &Target) -> Verdict {
     match verdict.decision {
-        Decision::Ask => {
-            verdict.offering(vec![Grant::exactly(tool, &target.real.to_string_lossy())])
-        }
+        Decision::Ask => verdict.offering(vec![Grant::exactly(tool, &paths::text(&target.real))]),
         _ => verdict,
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use deepcode_config::{CONFIG_FILE, Config, PROJECT_HOOK_FILES, SECURITY_FILE, resolved};
+use deepcode_platform::names;
 use deepcode_privacy::{SensitiveFiles, sensitive_refusal};
 use deepcode_workspace::real_path;
 
@@ -25,12 +26,25 @@ const SYSTEM: &[&str] = &[
     "/Library",
     "/System",
     "/private/etc",
+    "C:/Program Files",
+    "C:/Program Files (x86)",
+    "C:/Windows",
 ];
 /// Files may be written below these, but the folders as a whole are vital.
 const TOP_LEVEL: &[&str] =
     &["/Applications", "/Users", "/home", "/opt", "/root", "/run", "/srv", "/var"];
 
 const HOOK_FOLDERS: &[&str] = &[".git", ".githooks", ".husky"];
+
+/// A path as patterns see it.
+pub(crate) fn text(path: &Path) -> String {
+    names::slashed(path).to_string_lossy().into_owned()
+}
+
+/// What is closed is closed in any letter case, since on many disks that is the same file.
+pub(crate) fn folded(path: &Path) -> String {
+    text(path).to_lowercase()
+}
 
 /// A path as it was named, and where that leads.
 #[derive(Clone, Debug)]
@@ -58,6 +72,7 @@ impl Target {
             .filter(|_| !text.ends_with('/') && !text.ends_with("/."))
         {
             Some((folder, name)) => {
+                names::check_spelling(named)?;
                 Ok(Self { named: named.to_owned(), real: real_path(folder)?.join(name) })
             }
             None => Self::new(named),
@@ -75,6 +90,7 @@ pub(crate) struct Paths {
     /// The workspace's roots, then the allowed directories. These and the rest are real paths.
     roots: Vec<PathBuf>,
     own_roots: usize,
+    /// [`folded`].
     blocked: Vec<PathBuf>,
     pub(crate) user_home: PathBuf,
     own_home: PathBuf,
@@ -90,7 +106,12 @@ impl Paths {
         Self {
             roots: roots.iter().chain(&config.security.allowed_directories).map(real).collect(),
             own_roots: roots.len(),
-            blocked: config.security.blocked_directories.iter().map(real).collect(),
+            blocked: config
+                .security
+                .blocked_directories
+                .iter()
+                .map(|it| folded(&real(it)).into())
+                .collect(),
             user_home: real(&config.user_home),
             own_home: real(&config.home),
             sensitive: SensitiveFiles::from_config(config),
@@ -157,7 +178,7 @@ impl Paths {
     }
 
     fn is_blocked(&self, real: &Path) -> bool {
-        self.blocked.iter().any(|folder| real.starts_with(folder))
+        self.blocked.iter().any(|folder| Path::new(&folded(real)).starts_with(folder))
     }
 
     /// A folder is sensitive by its place, not by its name: `.env` may be a Python environment.
@@ -188,7 +209,7 @@ impl Paths {
     pub(crate) fn needs_review(&self, target: &Target) -> bool {
         target.real.starts_with(&self.own_home)
             || target.spellings().any(|path| {
-                let path = PathBuf::from(path.to_string_lossy().to_lowercase());
+                let path = PathBuf::from(folded(path));
                 [CONFIG_FILE, SECURITY_FILE]
                     .iter()
                     .chain(&PROJECT_HOOK_FILES)

@@ -30,6 +30,8 @@ pub struct Policy {
     pub(crate) readable: Vec<PathBuf>,
     /// Whether commands run in a sandbox in this turn.
     pub(crate) sandboxed: bool,
+    /// Whether commands go to a shell that our parser does not speak for.
+    pub(crate) has_foreign_shell: bool,
 }
 
 impl Policy {
@@ -52,6 +54,7 @@ impl Policy {
             rules,
             paths,
             readable: Vec::new(),
+            has_foreign_shell: config.environment.shell().is_ok_and(|shell| !shell.is_bash),
             sandboxed: is_sandboxed(&config.security, preset, guarantee),
         }
     }

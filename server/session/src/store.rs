@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use deepcode_config::{create_private_folder, private_file};
+use deepcode_platform::files;
 use jiff::Timestamp;
 
 use crate::record::{Header, VERSION};
@@ -93,8 +94,12 @@ impl Store {
     pub fn create(&self, id: &str, title: &str) -> Result<Journal, Error> {
         let path = self.path(id)?;
         create_private_folder(&self.folder).map_err(Error::io(&self.folder))?;
-        let file =
-            private_file().append(true).create_new(true).open(&path).map_err(Error::io(&path))?;
+        let file = private_file()
+            .read(true)
+            .append(true)
+            .create_new(true)
+            .open(&path)
+            .map_err(Error::io(&path))?;
         lock(&file, id, &path)?;
         let mut journal = Journal::new(file, path, Default::default());
         journal.append_line(&Header {
@@ -112,7 +117,9 @@ impl Store {
         let bytes = read_all(&mut file, &path)?;
         let stored = Stored::replay(&path, &bytes)?;
         if stored.is_torn {
-            file.set_len(whole_lines(&bytes).len() as u64).map_err(Error::io(&path))?;
+            // Windows does not let a file that is open for appending be cut.
+            let (_, writer) = self.file(id, File::options().write(true))?;
+            writer.set_len(whole_lines(&bytes).len() as u64).map_err(Error::io(&path))?;
         }
         Ok((Journal::new(file, path, stored.state.clone()), stored))
     }
@@ -174,7 +181,7 @@ impl Store {
 fn lock(file: &File, id: &str, path: &Path) -> Result<(), Error> {
     let start = Instant::now();
     loop {
-        match file.try_lock() {
+        match files::try_lock(file) {
             Ok(()) => return Ok(()),
             Err(TryLockError::Error(error)) => return Err(Error::io(path)(error)),
             Err(_) if start.elapsed() > LOCK_WAIT => return Err(Error::InUse(id.into())),

@@ -1,9 +1,10 @@
 //! Files on disk: reading without hanging, writing whole or not at all.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::Path;
+
+use deepcode_platform::files;
 
 use crate::staged::Staged;
 use crate::{Bytes, Error, real_path};
@@ -15,11 +16,9 @@ pub const MAX_FILE_BYTES: u64 = 64 << 20;
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Option<Bytes>, Error> {
     let Some(metadata) = regular_file(path)? else { return Ok(None) };
     check_size(path, metadata.len(), limit)?;
-    // Should a pipe take the file's place just now, opening it must not wait for a writer.
-    let nonblocking = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    let file = File::options().read(true).custom_flags(nonblocking).open(path);
-    file.and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes))
+    files::open_at_once(path)
+        .and_then(|file| file.take(limit.saturating_add(1)).read_to_end(&mut bytes))
         .map_err(Error::io(path))?;
     check_size(path, bytes.len() as u64, limit)?;
     Ok(Some(bytes.into()))
@@ -58,14 +57,11 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     }
     let write = || {
         let staged = Staged::new(path, bytes, 0o600)?;
-        let same_owner = fchown(&staged.file, Some(metadata.uid()), Some(metadata.gid()));
-        if metadata.nlink() > 1 || same_owner.is_err() {
-            // A rename would part the file from its other names or its owner. The staged copy has
-            // shown that there is room.
+        if !files::can_succeed(&staged.file, &metadata) {
+            // The staged copy has shown that there is room.
             drop(staged);
             return fs::write(path, bytes);
         }
-        staged.file.set_permissions(metadata.permissions())?;
         staged.replace(path)
     };
     write().map_err(Error::io(path))

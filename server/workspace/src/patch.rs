@@ -1,9 +1,9 @@
 //! Diffs to show and to apply.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use deepcode_platform::names;
 
 use crate::lines::{self, Replace};
 
@@ -75,6 +75,7 @@ fn write_lines(body: &mut Vec<u8>, sign: u8, lines: &[&[u8]]) {
 
 /// Quotes a name that could be misread, with the escapes that git reads.
 fn quote(prefix: &str, path: &Path) -> String {
+    let path = names::slashed(path);
     let special = |char: char| char.is_control() || matches!(char, ' ' | '"' | '\\');
     if let Some(plain) = path.to_str().filter(|name| !name.contains(special)) {
         return format!("{prefix}{plain}");
@@ -83,7 +84,10 @@ fn quote(prefix: &str, path: &Path) -> String {
         b' '..=b'~' if !matches!(byte, b'"' | b'\\') => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
-    format!("\"{prefix}{}\"", path.as_os_str().as_bytes().iter().map(escape).collect::<String>())
+    format!(
+        "\"{prefix}{}\"",
+        path.as_os_str().as_encoded_bytes().iter().map(escape).collect::<String>()
+    )
 }
 
 /// One hunk, for reading.

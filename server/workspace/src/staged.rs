@@ -1,12 +1,11 @@
 //! A file's new content, written in full before it takes the file's place.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, linkat};
+use deepcode_platform::files;
+use deepcode_platform::linux::{link, nameless_file};
 use tempfile::{Builder, TempPath};
 
 const PREFIX: &str = ".deepcode-";
@@ -19,13 +18,13 @@ pub(crate) struct Staged {
 
 impl Staged {
     pub(crate) fn new(beside: &Path, bytes: &[u8], mode: u32) -> io::Result<Self> {
-        let (mut file, name) = match nameless(folder(beside), mode) {
+        let (mut file, name) = match nameless_file(folder(beside), mode) {
             Some(file) => (file, None),
             None => {
-                let named = Builder::new()
-                    .prefix(PREFIX)
-                    .permissions(Permissions::from_mode(mode))
-                    .tempfile_in(folder(beside))?;
+                let create = |name: &Path| {
+                    files::options_with_mode(mode).write(true).create_new(true).open(name)
+                };
+                let named = Builder::new().prefix(PREFIX).make_in(folder(beside), create)?;
                 let (file, name) = named.into_parts();
                 (file, Some(name))
             }
@@ -57,27 +56,6 @@ impl Staged {
 
 fn folder(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
-}
-
-fn link(file: &File, path: &Path) -> io::Result<()> {
-    Ok(linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-}
-
-fn handle(file: &File) -> String {
-    format!("/proc/self/fd/{}", file.as_raw_fd())
-}
-
-#[cfg(target_os = "linux")]
-fn nameless(folder: &Path, mode: u32) -> Option<File> {
-    use rustix::fs::OFlags;
-    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(folder, flags, mode.into()).ok()?);
-    Path::new(&handle(&file)).exists().then_some(file)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn nameless(_: &Path, _: u32) -> Option<File> {
-    None
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -41,7 +41,7 @@ impl Files<'_> {
 
     /// Where `path` leads, if it may be followed there. Errors are phrases about the file.
     pub(super) fn resolve(&self, path: &Path, owner: Owner) -> Result<PathBuf, String> {
-        let real = path.canonicalize().map_err(|error| error.to_string())?;
+        let real = deepcode_platform::names::canonical(path).map_err(|error| error.to_string())?;
         if let Owner::Repository(folder) = owner {
             let homes = self.policy.roots().iter().map(PathBuf::as_path).chain([folder]);
             let inside = homes.filter_map(|home| real.strip_prefix(home).ok()).next();

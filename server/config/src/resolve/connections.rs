@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use deepcode_platform::files;
 use serde_json::json;
 use url::Url;
 
@@ -158,9 +159,7 @@ fn stored_keys(layer: &Layer<'_, CredentialsFile>) -> Keys {
     if layer.values.version.is_some_and(|version| version > CredentialsFile::VERSION) {
         layer.report(Severity::Error, &["version"], "written by a newer deepcode; update this one");
     }
-    #[cfg(unix)]
-    if layer.path().metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o77 != 0)
-    {
+    if layer.path().metadata().is_ok_and(|it| files::mode(&it) & 0o77 != 0) {
         let message = "other users can read these keys; run `chmod 600` on this file";
         layer.report(Severity::Warning, &["connections"], message);
     }

@@ -1,10 +1,10 @@
 //! The hook files. The user's hooks come first, and a project's wait for trust.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use deepcode_platform::files;
 use serde_json::json;
 
 use super::layer::{Author, Effect, Layer, Ledger};
@@ -137,5 +137,5 @@ fn named_paths(command: &str, folder: &Path) -> impl Iterator<Item = PathBuf> {
 fn is_script(path: &Path) -> bool {
     let by_name = path.extension().is_some_and(|it| SCRIPT_EXTENSIONS.iter().any(|end| it == *end));
     path.metadata()
-        .is_ok_and(|it| it.is_file() && (by_name || it.permissions().mode() & 0o111 != 0))
+        .is_ok_and(|it| it.is_file() && (by_name || files::is_executable(&it.permissions())))
 }

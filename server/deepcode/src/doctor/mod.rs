@@ -50,6 +50,7 @@ pub(crate) async fn doctor(environment: Environment) -> anyhow::Result<ExitCode>
         report.add("settings", Finding::Fine(format!("read from {home}; access is `{preset}`")));
         report.add("storage", storage(config));
     }
+    report.add("shell", shell(&environment));
     report.add("sandbox", sandbox(&environment, loaded.as_ref().ok()));
     if let Ok(config) = &loaded {
         report.add("trials", trials(config));
@@ -85,6 +86,17 @@ fn storage(config: &Config) -> Finding {
     }
 }
 
+fn shell(environment: &Environment) -> Finding {
+    match environment.shell() {
+        Ok(shell) if shell.is_bash => Finding::Fine(shell.path.display().to_string()),
+        Ok(shell) => Finding::Warning(format!(
+            "every command asks first, since {} may not be bash. Put `bash` on PATH.",
+            shell.path.display()
+        )),
+        Err(error) => Finding::Failure(format!("{error}.")),
+    }
+}
+
 fn sandbox(environment: &Environment, config: Option<&Config>) -> Finding {
     if config.is_some_and(|config| !config.security.sandbox) {
         return Finding::Warning(
@@ -97,6 +109,7 @@ fn sandbox(environment: &Environment, config: Option<&Config>) -> Finding {
             Finding::Failure(format!("{sandbox}\n{remedy}."))
         }
         Some(remedy) => Finding::Warning(format!("{sandbox}\n{remedy}.")),
+        None if sandbox.guarantee() == Guarantee::None => Finding::Warning(sandbox.to_string()),
         None => Finding::Fine(sandbox.to_string()),
     }
 }

@@ -3,11 +3,11 @@
 //! A list in the user's file replaces Helix's own, and there is no wildcard, so each is repeated.
 
 use std::collections::BTreeMap;
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use deepcode_config::Environment;
+use deepcode_platform::{names, processes};
 
 pub(super) type Defaults = BTreeMap<String, Vec<String>>;
 
@@ -16,14 +16,13 @@ pub(super) fn servers(environment: &Environment) -> Result<Defaults> {
     let program = program.context("Helix was not found. Put `hx` on PATH.")?;
     let mut helix = Command::new(&program);
     // Away from the user's and the project's settings.
-    helix.args(["--health", "languages"]).current_dir("/").env("XDG_CONFIG_HOME", "/nonexistent");
+    helix
+        .args(["--health", "languages"])
+        .current_dir("/")
+        .env(names::SETTINGS_VARIABLE, "/nonexistent");
     // Helix cuts names to fit its terminal. Without one, it asks `tput`, which takes COLUMNS.
     helix.env("COLUMNS", "1000").env("TERM", "dumb");
-    #[expect(unsafe_code)]
-    // SAFETY: one system call, which neither allocates nor locks.
-    unsafe {
-        helix.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
-    }
+    processes::detach(&mut helix);
     let output = helix.output().with_context(|| format!("cannot run {}", program.display()))?;
     let table = String::from_utf8_lossy(&output.stdout);
     let table = anstream::adapter::strip_str(&table).to_string();

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use deepcode_config::Environment;
+use deepcode_platform::names;
 use similar::TextDiff;
 use toml_edit::DocumentMut;
 
@@ -43,7 +44,7 @@ pub(crate) enum Editor {
 }
 
 pub(crate) fn helix_folder(environment: &Environment) -> Option<PathBuf> {
-    let chosen = environment.get("XDG_CONFIG_HOME").map(PathBuf::from);
+    let chosen = environment.get(names::SETTINGS_VARIABLE).map(PathBuf::from);
     let default = || Some(environment.user_home()?.join(".config"));
     Some(chosen.filter(|it| it.is_absolute()).or_else(default)?.join("helix"))
 }

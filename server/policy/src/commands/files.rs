@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use deepcode_platform::names::{check_spelling, shell_path};
+
 use super::Case;
-use crate::files::Touch;
+use crate::files::{Touch, unresolved};
 use crate::paths::Target;
 use crate::programs::{self, Use};
 use crate::shell::{Folders, Kind, Script};
@@ -44,10 +46,9 @@ pub(super) fn of(script: &Script) -> Vec<File> {
                 .unwrap_or(text)
                 .replace(['*', '?'], "_")
         });
-        let paths = folders.iter().map(|folder| folder.join(sample.as_deref().unwrap_or(text)));
-        for path in
-            paths.filter(|path| usage != Use::Perhaps || is_glob || path.symlink_metadata().is_ok())
-        {
+        let paths =
+            folders.iter().map(|folder| shell_path(folder, sample.as_deref().unwrap_or(text)));
+        for path in paths.filter(|path| usage != Use::Perhaps || is_glob || exists(path)) {
             let target =
                 if usage == Use::Unlinks { Target::entry(&path) } else { Target::new(&path) };
             // What cannot be resolved cannot be opened either, but its name still counts.
@@ -76,6 +77,10 @@ pub(super) fn of(script: &Script) -> Vec<File> {
         add(&redirect.target.text, redirect.target.kind, usage, &redirect.folders, true);
     }
     files
+}
+
+fn exists(path: &Path) -> bool {
+    check_spelling(path).is_ok() && path.symlink_metadata().is_ok()
 }
 
 /// Before version 5.2, bash lets `.*` stand for `..` too.
@@ -119,6 +124,12 @@ impl Case<'_> {
         let Self { policy, grants, .. } = self;
         self.files.iter().find_map(|file @ File { target, touch, .. }| {
             let shown = || policy.paths.shown(&target.real);
+            if let Err(error) = check_spelling(&target.named) {
+                return Some(Verdict {
+                    decision: Decision::Ask,
+                    ..unresolved(&target.named, &error)
+                });
+            }
             if file.is_written() && policy.paths.needs_review(target) {
                 let reason =
                     format!("It changes {}, which can change access or start programs.", shown());

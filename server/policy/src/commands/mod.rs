@@ -96,6 +96,10 @@ impl Case<'_> {
             let access = self.access(&command.wants);
             if access.unsandboxed { Confinement::None } else { Confinement::Sandbox(access) }
         };
+        if policy.has_foreign_shell {
+            let reason = "There is no bash here, and another shell may read the line differently.";
+            verdict = Verdict::new(Decision::Ask, reason, "commands always ask without bash");
+        }
         if !command.secrets.is_empty() {
             let reason = format!(
                 "The command would be given the secret behind {}.",
@@ -121,7 +125,8 @@ impl Case<'_> {
     }
 
     fn only_reads(&self) -> bool {
-        self.script.doubt == Doubt::None
+        !self.policy.has_foreign_shell
+            && self.script.doubt == Doubt::None
             && self.reaches.iter().all(Option::is_some)
             && !self.files.iter().any(File::is_written)
     }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use deepcode_platform::names::shell_path;
+
 use crate::paths::{Paths, Target};
 use crate::programs::{Use, is_one_of, named_files};
 use crate::shell::{Kind, Script, Step, Word};
@@ -62,7 +64,7 @@ fn covers_vital(folder: &Path, word: &Word, paths: &Paths) -> bool {
     if word.text.is_empty() {
         return false;
     }
-    let path = folder.join(&word.text);
+    let path = shell_path(folder, &word.text);
     let is_wild = |part: &&Path| {
         part.file_name().is_some_and(|name| name.to_string_lossy().contains(['*', '?', '[']))
     };

@@ -37,7 +37,8 @@ impl Word {
     }
 
     pub(crate) fn file_name(&self) -> &str {
-        self.text.rsplit('/').next().unwrap_or_default()
+        let name = self.text.rsplit('/').next().unwrap_or_default();
+        name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(name)
     }
 
     pub(super) fn canonical(&self) -> &str {

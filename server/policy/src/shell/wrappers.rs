@@ -1,5 +1,7 @@
 //! Finds the commands that other commands start: `env`, `xargs`, `sh -c`, `find -exec`, `sudo`.
 
+use deepcode_platform::names::shell_path;
+
 use super::walk::{Input, Walker};
 use super::{Doubt, Kind, Step, Word};
 use crate::programs;
@@ -81,7 +83,7 @@ impl Walker {
         if let Some(target) =
             target.map(|word| &word.text).or(self.home.as_ref().filter(|_| step.words.len() == 1))
         {
-            self.folders = self.folders.iter().map(|folder| folder.join(target)).collect();
+            self.folders = self.folders.iter().map(|folder| shell_path(folder, target)).collect();
         }
         false
     }

@@ -112,3 +112,17 @@ fn several_paths_get_the_strictest_verdict() {
     assert_eq!((verdict.decision, verdict.grants.len(), verdict.needs_review), (Ask, 2, true));
     assert_eq!(judge(&["a", "../b", ".env"]).decision, Deny);
 }
+
+#[test]
+fn what_is_closed_is_closed_in_any_letter_case() {
+    let rules =
+        json!({ "edit": { "Vault/*": "deny", "src/*": "allow" }, "read": { "*.LOG": "ask" } });
+    let scratch = Scratch::rules("ask", rules)
+        .security_file(r#"blocked_directories: ["~/code/project/Old"]"#);
+    for path in ["Vault/a", "vault/a", "VAULT/new/a", "Old/a", "oLD/a"] {
+        assert_eq!(scratch.edit("edit", path).decision, Deny, "{path}");
+    }
+    assert_eq!(scratch.read("read", "build/log.Log").decision, Ask);
+    assert_eq!(scratch.edit("edit", "src/a").decision, Allow);
+    assert_eq!(scratch.edit("edit", "SRC/a").decision, Propose);
+}

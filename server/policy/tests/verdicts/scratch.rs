@@ -49,7 +49,10 @@ impl Scratch {
             json!({ "security": security }).to_string(),
         )
         .unwrap();
-        let variables = vec![("HOME".to_owned(), home.path().display().to_string())];
+        let variables = vec![
+            ("HOME".to_owned(), home.path().display().to_string()),
+            ("PATH".to_owned(), "/usr/bin:/bin".to_owned()),
+        ];
         let policy = load(&variables, project, Guarantee::Full);
         Self { home, variables, guarantee: Guarantee::Full, policy, grants: Grants::default() }
     }

@@ -111,3 +111,16 @@ fn the_risk_evaluator_screens_what_would_run_unasked() {
         [Ask, Allow]
     );
 }
+
+#[test]
+fn without_bash_every_command_asks() {
+    let rules = json!({ "bash": { "*": "allow", "make": "allow", "git push*": "deny" } });
+    for preset in ["ask", "full_access"] {
+        let scratch = Scratch::rules(preset, rules.clone()).variable("PATH", "/nonexistent");
+        // To bash the last is one `echo`. To dash it is two commands.
+        scratch.expect(Ask, &["ls", "make", "echo a &>/dev/null touch b"]);
+        scratch.expect(Deny, &["git push", "cat .env"]);
+        assert!(scratch.bash("make").grants.is_empty());
+    }
+    Scratch::preset("read_only").variable("PATH", "/nonexistent").expect(Deny, &["ls"]);
+}

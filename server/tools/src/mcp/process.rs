@@ -4,8 +4,9 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use deepcode_config::{Config, McpServer};
+use deepcode_platform::names;
+use deepcode_platform::processes::Group;
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal};
 use tokio::io::AsyncRead;
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::task::JoinHandle;
@@ -21,7 +22,9 @@ const MAX_NOISE: usize = 256 << 10;
 
 /// Dropping it ends the program and all that it started.
 pub(super) struct Process {
-    child: Child,
+    /// Never waited for, so that its id stays that of the group.
+    _child: Child,
+    group: Group,
     printed: Arc<Mutex<Vec<u8>>>,
     errors: JoinHandle<()>,
 }
@@ -37,23 +40,23 @@ impl Process {
         let expand = |path| config.environment.expand_tilde(path);
         let folder =
             config.project_root.join(settings.cwd.as_deref().map(expand).unwrap_or_default());
-        let mut child = Command::new(expand(program.as_ref()))
+        let find = |name: &str| config.environment.find_program(name);
+        let mut command = Command::new(names::startable(expand(program.as_ref()), find));
+        command
             .args(&settings.args)
             .current_dir(&folder)
             .env_clear()
             .envs(variables::for_command(config))
             .envs(settings.env.iter().map(|(name, value)| (name, value.expose())))
-            .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|error| {
-                format!(
-                    "`{program}` cannot run in {}: {error}. Check its `command` and `cwd`.",
-                    folder.display()
-                )
-            })?;
+            .stderr(Stdio::piped());
+        let (mut child, group) = Group::spawn(&mut command).map_err(|error| {
+            format!(
+                "`{program}` cannot run in {}: {error}. Check its `command` and `cwd`.",
+                folder.display()
+            )
+        })?;
         let (Some(input), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -66,12 +69,12 @@ impl Process {
             let _ = tokio::io::copy(&mut errors, &mut tokio::io::sink()).await;
         });
         let output = InspectReader::new(output, watch_for_noise(printed.clone(), lost));
-        Ok((Self { child, printed, errors }, (output, input)))
+        Ok((Self { _child: child, group, printed, errors }, (output, input)))
     }
 
     /// Ends the program, and gives the last lines that it printed as the end of a sentence.
     pub(super) async fn last_words(mut self) -> String {
-        self.terminate();
+        self.group.terminate();
         let _ = tokio::time::timeout(std::time::Duration::from_millis(200), &mut self.errors).await;
         let printed = self.printed.lock();
         let text = String::from_utf8_lossy(&printed);
@@ -83,18 +86,11 @@ impl Process {
             last => format!(" It printed:\n{}", anstream::adapter::strip_str(&last.join("\n"))),
         }
     }
-
-    fn terminate(&self) {
-        // The child is never waited for, so its id cannot have gone to another process.
-        if let Some(group) = self.child.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
-            let _ = rustix::process::kill_process_group(group, Signal::TERM);
-        }
-    }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.terminate();
+        self.group.terminate();
         self.errors.abort();
     }
 }

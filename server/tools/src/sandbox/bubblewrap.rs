@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use deepcode_platform::files;
 
 use super::plan::{Overlay, Plan, is_inside};
 
@@ -122,8 +123,7 @@ pub(super) fn listening_sockets() -> Vec<PathBuf> {
         table.lines().filter_map(|row| Some(&row[row.find(" /")? + 1..])).collect();
     paths.sort_unstable();
     paths.dedup();
-    let is_socket =
-        |path: &PathBuf| path.metadata().is_ok_and(|status| status.file_type().is_socket());
+    let is_socket = |path: &PathBuf| path.metadata().is_ok_and(|status| files::is_socket(&status));
     paths
         .into_iter()
         .flat_map(fs::canonicalize)

@@ -1,12 +1,11 @@
 //! What the sandbox must know about a git repository.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use bstr::ByteSlice;
 use deepcode_config::Environment;
 use deepcode_policy::repository::{folders, top};
 
@@ -56,7 +55,7 @@ fn list(repository: &Path, files: &[&PathBuf], environment: &Environment) -> Opt
         output
             .stdout
             .split(|&byte| byte == 0)
-            .map(|name| repository.join(OsStr::from_bytes(name)))
+            .flat_map(|name| name.to_path().map(|name| repository.join(name)))
             .collect(),
     )
 }

@@ -69,6 +69,9 @@ impl Sandbox {
         else {
             return None;
         };
+        if !cfg!(target_os = "linux") {
+            return None;
+        }
         Some(format!(
             "bubblewrap is not used because {why_not_bubblewrap}. Install your system's `bubblewrap` \
              package, and let it create user namespaces"

@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
+use deepcode_platform::files;
 use deepcode_policy::Access;
 use deepcode_workspace::real_path;
 
@@ -69,7 +70,7 @@ impl Plan {
             && !is_inside(place, &["/proc", "/sys", "/dev"])
             && !is_inside(place, &self.writable)
             && !is_inside(place, &self.private)
-            && rustix::fs::access(place, rustix::fs::Access::WRITE_OK).is_ok();
+            && files::may_write(place);
         is_grantable.then(|| place.to_owned())
     }
 }

@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use deepcode_config::{Rule, Security};
+use deepcode_platform::files;
 use deepcode_policy::Policy;
 
 pub(super) const MAX_FOLDERS: usize = 100_000;
@@ -107,12 +107,8 @@ fn last_change_within(folder: &Path, depth: usize) -> Option<SystemTime> {
         .max()
 }
 
-/// Unlike the time of modification, no program can set this back.
 pub(crate) fn change_time(path: &Path) -> Option<SystemTime> {
-    let status = fs::symlink_metadata(path).ok()?;
-    let since_epoch =
-        Duration::new(status.ctime().try_into().ok()?, status.ctime_nsec().try_into().ok()?);
-    Some(SystemTime::UNIX_EPOCH + since_epoch)
+    fs::symlink_metadata(path).ok().as_ref().map(files::change_time)
 }
 
 fn list(folder: &Path, changed: SystemTime, policy: &Policy) -> Listing {

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use deepcode_config::{Config, HOOK_FOLDER_VARIABLES, Hook};
+use deepcode_platform::processes::Supervised;
 
 use super::capture::plain;
 use super::process::{self, Ending};
-use super::{shell_program, variables};
+use super::variables;
 
 /// Room for the updated input of a call that writes a large file.
 const MAX_MEGABYTES: usize = 16;
@@ -23,14 +24,13 @@ pub async fn run_hook(hook: &Hook, input: &str, config: &Config) -> io::Result<H
         let script = script.display();
         return Err(io::Error::other(format!("{script} has changed since you trusted it")));
     }
-    // The supervisor needs the standard input for itself.
     let mut file = tempfile::NamedTempFile::new()?;
     writeln!(file, "{input}")?;
-    let mut command = process::supervised(&hook.folder);
+    let shell = config.environment.shell()?.path;
+    let mut command = Supervised::command(&shell, &hook.folder);
     command.envs(variables::for_command(config));
     command.envs(HOOK_FOLDER_VARIABLES.map(|name| (name, &hook.folder)));
-    command.args(["/bin/sh", "-c", r#"exec "$@" <"$0""#]).arg(file.path());
-    command.arg(shell_program(&config.environment)).args(["-c", "--", &hook.command]);
+    Supervised::add_line(&mut command, &shell, &hook.command, Some(file.path()));
 
     let is_too_long = |kept: &Vec<u8>| kept.len() > MAX_MEGABYTES << 20;
     let keep = |kept: &mut Vec<u8>, chunk: &[u8]| {

@@ -11,11 +11,12 @@ mod trial;
 pub(crate) mod variables;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use deepcode_config::{Config, Environment};
+use deepcode_config::Config;
+use deepcode_platform::processes::Supervised;
 use deepcode_policy::{Access, Confinement};
 use deepcode_workspace::{Differs, View};
 use parking_lot::Mutex;
@@ -109,7 +110,7 @@ pub(crate) async fn run(
 async fn attempt(line: String, timeout: Duration, context: Context) -> Result<Ran, ToolError> {
     let (command, plan, trial) = {
         let context = context.clone();
-        blocking(move || prepare(process::supervised(&context.root), &line, &context)).await?
+        blocking(move || prepare(Supervised::command, &line, &context)).await?
     };
     let mut capture = Capture::new(&context);
     let ending = tokio::select! {
@@ -139,25 +140,22 @@ async fn attempt(line: String, timeout: Duration, context: Context) -> Result<Ra
 
 /// Makes a supervisor run `line`.
 fn prepare(
-    mut command: Command,
+    supervisor: impl FnOnce(&Path, &Path) -> Command,
     line: &str,
     context: &Context,
 ) -> Result<(Command, Option<Plan>, Option<Trial>), ToolError> {
     let environment = &context.config.environment;
     let restored = line::with_secrets(line, &context.masker)?;
+    let shell = environment.shell().map_err(not_run)?.path;
+    let mut command = supervisor(&shell, &context.root);
     command.envs(variables::for_command(&context.config));
     let (plan, trial) = plan(context)?.unzip();
     let plan = plan.map(|plan| plan.naming(line::absolute_paths(line)));
     if let Some(plan) = &plan {
         Sandbox::detect(environment).confine(&mut command, plan, &context.root).map_err(not_run)?;
     }
-    command.arg(shell_program(environment));
-    command.args(["-c", "--", &restored]);
+    Supervised::add_line(&mut command, &shell, &restored, None);
     Ok((command, plan, trial.flatten()))
-}
-
-fn shell_program(environment: &Environment) -> PathBuf {
-    environment.find_program("bash").unwrap_or_else(|| "/bin/sh".into())
 }
 
 fn plan(context: &Context) -> Result<Option<(Plan, Option<Trial>)>, ToolError> {

@@ -1,10 +1,11 @@
 //! A folder that belongs to one session and goes with it, even if the server is killed.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
+
+use deepcode_platform::files::{create_private_folder, set_mode};
 
 pub(crate) struct Scratch {
     path: PathBuf,
@@ -16,7 +17,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn create(parent: &Path) -> io::Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
+        create_private_folder(parent)?;
         // Held so that no other server takes the new folder for abandoned before it is locked.
         let turn = File::open(parent)?;
         turn.lock()?;
@@ -34,7 +35,7 @@ impl Scratch {
     /// A folder inside, created if need be.
     pub(crate) fn folder(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.path.join(name);
-        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+        create_private_folder(&path)?;
         Ok(path)
     }
 
@@ -59,7 +60,7 @@ pub(crate) fn remove_tree(path: &Path) {
         let _ = fs::remove_file(path);
         return;
     }
-    let _ = fs::set_permissions(path, Permissions::from_mode(0o700));
+    let _ = set_mode(path, 0o700);
     fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| remove_tree(&entry.path()));
     let _ = fs::remove_dir(path);
 }

@@ -32,6 +32,6 @@ pub(crate) fn for_command(config: &Config) -> impl Iterator<Item = (&OsStr, &OsS
 }
 
 fn holds_model_key(name: &str, config: &Config) -> bool {
-    config.key_variables().any(|variable| variable == name)
+    config.key_variables().any(|variable| variable.eq_ignore_ascii_case(name))
         || deepcode_model::key_variables().any(|variable| variable == name)
 }

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use deepcode_config::{create_private_folder, private_file};
@@ -14,6 +13,8 @@ use crate::{Error, HunkId, StoredView};
 
 /// What all checkpoints together may take on disk.
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
+/// What the smallest file takes on most disks.
+const BLOCK_BYTES: u64 = 4096;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -88,7 +89,7 @@ pub(crate) fn prune(store: &Path) {
     files.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
     let mut total = 0;
     for (metadata, path) in files {
-        total += metadata.size().max(metadata.blksize());
+        total += metadata.len().max(BLOCK_BYTES);
         if total > MAX_TOTAL_BYTES && fs::remove_file(&path).is_ok() {
             _ = path.parent().map(fs::remove_dir);
         }

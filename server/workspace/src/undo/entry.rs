@@ -1,12 +1,10 @@
 //! What stands at a path: a file, a link or a folder.
 
-use std::ffi::OsStr;
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, Metadata};
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::Path;
 
+use deepcode_platform::files::{self, mode};
 use serde::{Deserialize, Serialize};
 
 use crate::lines::{same_content, without_mark};
@@ -57,7 +55,7 @@ impl Entry {
         let bytes = match kind {
             Kind::File => disk::read(path, limit)?.ok_or_else(|| Error::NotFound(path.into()))?,
             Kind::Link => {
-                fs::read_link(path).map_err(Error::io(path))?.as_os_str().as_bytes().into()
+                fs::read_link(path).map_err(Error::io(path))?.as_os_str().as_encoded_bytes().into()
             }
             Kind::Folder => Bytes::default(),
         };
@@ -91,12 +89,11 @@ impl Entry {
 
     /// Puts this at `path`, which is free or holds `current` of the same kind.
     pub(crate) fn write(&self, path: &Path, current: Option<&Self>) -> Result<(), Error> {
-        let set_mode =
-            |mode| fs::set_permissions(path, Permissions::from_mode(mode)).map_err(Error::io(path));
+        let set_mode = |mode| files::set_mode(path, mode).map_err(Error::io(path));
         disk::create_parent(path)?;
         match (self.kind, current) {
             (Kind::Link, _) => {
-                return symlink(OsStr::from_bytes(&self.bytes), path).map_err(Error::io(path));
+                return files::symlink(&self.bytes, path).map_err(Error::io(path));
             }
             (Kind::Folder, _) => fs::create_dir_all(path).map_err(Error::io(path))?,
             (Kind::File, None) => disk::create_with_mode(path, &self.bytes, self.mode)?,
@@ -107,8 +104,4 @@ impl Entry {
         }
         set_mode(self.mode)
     }
-}
-
-pub(crate) fn mode(metadata: &Metadata) -> u32 {
-    metadata.mode() & 0o7777
 }

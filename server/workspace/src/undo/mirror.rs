@@ -5,18 +5,18 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use deepcode_config::create_private_folder;
+use deepcode_platform::files;
+use deepcode_platform::linux::Watcher;
 use ignore::{IncrementalIgnore, WalkBuilder};
 
 use super::Gap;
-use super::entry::{self, Entry, Kind};
-use super::watcher::Watcher;
+use super::entry::{Entry, Kind};
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_BYTES: u64 = 1 << 30;
@@ -39,7 +39,7 @@ pub(crate) struct Node {
     pub(crate) inode: u64,
     pub(crate) born: Option<SystemTime>,
     /// Size and change time. A folder's say only that its children changed, so it has none.
-    stamp: (u64, i64, i64),
+    stamp: Option<(u64, SystemTime)>,
     /// The content may change without the stamp.
     unsure: bool,
     /// Where the content is in the copy.
@@ -47,19 +47,15 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    fn new(metadata: &Metadata, content: Result<Range<u64>, Gap>) -> Self {
+    fn new(metadata: &Metadata, inode: u64, content: Result<Range<u64>, Gap>) -> Self {
         let kind = Kind::of(metadata);
-        let changed =
-            SystemTime::UNIX_EPOCH + Duration::from_secs(metadata.ctime().unsigned_abs() + 1);
+        let changed = files::change_time(metadata);
         Self {
             kind,
-            mode: entry::mode(metadata),
-            inode: metadata.ino(),
+            mode: files::mode(metadata),
+            inode,
             born: metadata.created().ok().filter(|_| kind != Kind::Folder),
-            stamp: match kind {
-                Kind::Folder => (0, 0, 0),
-                _ => (metadata.size(), metadata.ctime(), metadata.ctime_nsec()),
-            },
+            stamp: (kind != Kind::Folder).then_some((metadata.len(), changed)),
             unsure: SystemTime::now() < changed + CLOCK_TICK,
             content,
         }
@@ -109,17 +105,16 @@ pub(crate) struct Mirror {
 impl Mirror {
     pub(crate) fn new(roots: Vec<PathBuf>, home: &Path, store: &Path) -> io::Result<Self> {
         create_private_folder(store)?;
-        let disk = rustix::fs::statvfs(store)?;
         let mut mirror = Self {
             roots,
             home: crate::real_path(home)?,
             ignores: Vec::new(),
-            watcher: Watcher::new(),
+            watcher: Watcher::start(),
             folders: HashMap::new(),
             paths: 0,
             linked: BTreeSet::new(),
             copy: tempfile::tempfile_in(store)?,
-            room: MAX_BYTES.min(disk.f_bavail.saturating_mul(disk.f_frsize) / 4),
+            room: MAX_BYTES.min(files::free_space(store)? / 4),
             length: 0,
             first_length: 0,
             seen: Vec::new(),
@@ -163,8 +158,14 @@ impl Mirror {
     pub(crate) fn entry(&self, node: &Node) -> Result<Entry, Gap> {
         let place = node.content.clone()?;
         let mut bytes = vec![0; (place.end - place.start) as usize];
-        self.copy.read_exact_at(&mut bytes, place.start).map_err(|_| Gap::Unreadable)?;
+        self.copy_at(place.start)
+            .and_then(|mut copy| copy.read_exact(&mut bytes))
+            .map_err(|_| Gap::Unreadable)?;
         Ok(Entry { kind: node.kind, mode: node.mode, bytes: bytes.into() })
+    }
+
+    fn copy_at(&self, offset: u64) -> io::Result<&File> {
+        (&self.copy).seek(SeekFrom::Start(offset)).map(|_| &self.copy)
     }
 
     fn walk(&mut self, report: Report) {
@@ -236,7 +237,8 @@ impl Mirror {
         let metadata = path.symlink_metadata().ok();
         self.linked.remove(path);
         let metadata = metadata.filter(|it| it.is_file() || it.is_dir() || it.is_symlink())?;
-        let node = |content| Some(Node::new(&metadata, content));
+        let identity = files::identity(path, &metadata);
+        let node = |content| Some(Node::new(&metadata, identity.inode, content));
         if self.is_ignored(path, metadata.is_dir()) {
             return node(Err(Gap::Ignored));
         }
@@ -248,13 +250,13 @@ impl Mirror {
                 Ok(0..0)
             });
         }
-        if metadata.nlink() > 1 {
+        if identity.links > 1 {
             self.linked.insert(path.into());
         }
         let copied = before.filter(|before| before.content.is_ok());
-        if let Some(copied) =
-            copied.filter(|it| !it.unsure && it.looks_like(&Node::new(&metadata, Ok(0..0))))
-        {
+        if let Some(copied) = copied.filter(|it| {
+            !it.unsure && it.looks_like(&Node::new(&metadata, identity.inode, Ok(0..0)))
+        }) {
             return Some(copied.clone());
         }
         node(self.copy(path, &metadata, copied))
@@ -275,7 +277,9 @@ impl Mirror {
         {
             return same.content.clone();
         }
-        self.copy.write_all_at(&bytes, self.length).map_err(|_| Gap::Unreadable)?;
+        self.copy_at(self.length)
+            .and_then(|mut copy| copy.write_all(&bytes))
+            .map_err(|_| Gap::Unreadable)?;
         self.length += bytes.len() as u64;
         Ok(self.length - bytes.len() as u64..self.length)
     }

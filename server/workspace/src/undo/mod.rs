@@ -8,7 +8,6 @@ mod entry;
 mod merge;
 mod mirror;
 mod take_back;
-mod watcher;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

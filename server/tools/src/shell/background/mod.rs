@@ -136,11 +136,9 @@ impl Background {
         context: &Context,
     ) -> Result<(Output, bool), ToolError> {
         let mark = Mark::new();
-        let mut command = mark.supervised(&context.root);
-        // Without a terminal, Python would keep its output to itself.
-        command.env("PYTHONUNBUFFERED", "1");
+        let supervisor = mark.supervisor();
         let (text, own) = (line.to_owned(), context.clone());
-        let (command, plan, _) = blocking(move || prepare(command, &text, &own)).await?;
+        let (command, plan, _) = blocking(move || prepare(supervisor, &text, &own)).await?;
         let job = self.spawn(command, mark, line, context)?;
         let unless_cancelled = job.stop.clone().drop_guard();
         let mut output = job.read(wait, context).await?;

@@ -1,34 +1,18 @@
-//! The system's side of a background command: its pipes, and a watcher that ends all of it.
+//! The processes of a background command, and its pipes.
 
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
-use std::{fs, io};
 
+pub(super) use deepcode_platform::processes::Input;
+use deepcode_platform::processes::{PipeReader, Supervised};
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe;
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
-
-use crate::shell::process;
-
-/// As for any command, a watcher ends the process group when standard input closes. The command's
-/// own input arrives in the place of standard error. `$0` is the [`Mark`].
-const SUPERVISOR: &str = r#"
-exec 3<&0 <&2 2>&1
-end() { kill "$1" $(grep -lxzF "$0" /proc/[0-9]*/environ | cut -d/ -f3) 0; }
-(trap '' TERM; exec >/dev/null 2>&1; { read -r _ <&3; end -TERM; sleep 1; end -KILL; } &)
-export "$0"
-exec "$@" 3<&-
-"#;
 
 /// A little more than the watcher takes to get to `KILL`.
 const LAST_WORDS: Duration = Duration::from_secs(2);
-
-pub(super) type Input = pipe::Sender;
 
 /// A variable that a command hands down. Servers often start their workers in process groups of
 /// their own, and on Linux this finds them all the same.
@@ -39,38 +23,33 @@ impl Mark {
         Self(format!("DEEPCODE_BACKGROUND={}", RandomState::new().hash_one(())))
     }
 
-    /// A command for [`Tether::spawn`], to which the caller adds the program and its arguments.
-    pub(super) fn supervised(&self, directory: &Path) -> Command {
-        process::supervised_by(SUPERVISOR, &self.0, directory)
+    /// Begins a command for [`Tether::spawn`], given the shell and the folder.
+    pub(super) fn supervisor(&self) -> impl FnOnce(&Path, &Path) -> Command + use<> {
+        let mark = self.0.clone();
+        move |shell, directory| {
+            let mut command = Supervised::command_with_input(shell, directory, &mark);
+            // Without a terminal, Python would keep its output to itself.
+            command.env("PYTHONUNBUFFERED", "1");
+            command
+        }
     }
 
     /// The files that the marked processes hold open for writing.
     pub(super) fn written_files(&self) -> Vec<PathBuf> {
-        let inside = |folder| fs::read_dir(folder).into_iter().flatten().flatten();
-        let is_marked = |process: &PathBuf| {
-            let variables = fs::read(process.join("environ")).unwrap_or_default();
-            variables.split(|byte| *byte == 0).any(|variable| variable == self.0.as_bytes())
-        };
-        (inside(PathBuf::from("/proc")).map(|process| process.path()).filter(is_marked))
-            .flat_map(|process| inside(process.join("fd")))
-            .filter(|link| link.metadata().is_ok_and(|it| it.permissions().mode() & 0o200 != 0))
-            .flat_map(|link| fs::read_link(link.path()))
-            .collect()
+        deepcode_platform::linux::files_written_by(&self.0)
     }
 }
 
 /// A running command. Dropping it ends the command.
 pub(super) struct Tether {
-    child: Child,
-    output: pipe::Receiver,
+    running: Supervised,
+    output: PipeReader,
 }
 
 impl Tether {
-    pub(super) fn spawn(mut command: Command) -> io::Result<(Self, Input)> {
-        let ((output, its_output), (its_input, input)) = (io::pipe()?, io::pipe()?);
-        let child = command.stdin(Stdio::piped()).stdout(its_output).stderr(its_input).spawn()?;
-        let output = pipe::Receiver::from_owned_fd(output.into())?;
-        Ok((Self { child, output }, Input::from_owned_fd(input.into())?))
+    pub(super) fn spawn(command: Command) -> io::Result<(Self, Input)> {
+        let (running, input, output) = Supervised::spawn_with_input(command)?;
+        Ok((Self { running, output }, input))
     }
 
     /// Hands on the output until the shell exits or `stop` fires, and gives the exit code.
@@ -79,7 +58,7 @@ impl Tether {
         stop: &CancellationToken,
         mut on_output: impl FnMut(&[u8]),
     ) -> i32 {
-        let (lifeline, closed) = (self.child.stdin.take(), CancellationToken::new());
+        let closed = CancellationToken::new();
         let relay = async {
             let mut chunk = Vec::with_capacity(64 * 1024);
             while self.output.read_buf(&mut chunk).await.is_ok_and(|length| length > 0) {
@@ -91,16 +70,16 @@ impl Tether {
             std::future::pending().await
         };
         let end = async {
-            stop.run_until_cancelled(self.child.wait()).await;
-            drop(lifeline);
+            stop.run_until_cancelled(self.running.wait()).await;
+            self.running.stop();
             // Once nothing holds the pipe, the ports are free for the next start.
-            let gone = futures::future::join(self.child.wait(), closed.cancelled());
+            let gone = futures::future::join(self.running.wait(), closed.cancelled());
             if tokio::time::timeout(LAST_WORDS, gone).await.is_err() {
-                let _ = self.child.start_kill();
+                self.running.kill_shell();
             }
-            self.child.wait().await
+            self.running.wait().await
         };
         let status = tokio::select! { status = end => status, never = relay => never };
-        status.map_or(-1, |it| it.code().unwrap_or(128 + it.signal().unwrap_or(0)))
+        status.unwrap_or(-1)
     }
 }

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
+use deepcode_platform::linux::{is_opaque, is_whiteout, make_transparent};
 use deepcode_policy::{Action, Decision, Edit, Grants};
 use deepcode_workspace::{Bytes, Change, Proposed};
 
-use super::layers::{Layers, is_folder, is_opaque, is_whiteout, make_transparent};
+use super::layers::{Layers, is_folder};
 use super::sources::{Sources, is_marked};
 use super::{Files, shown, visit_files};
 use crate::Context;

@@ -7,18 +7,16 @@ use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::ops::Bound;
-use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use deepcode_platform::files::is_executable;
+use deepcode_platform::linux::{is_opaque, make_whiteout};
 use deepcode_workspace::{Bytes, ProposalKind, View};
 
 use super::{Files, bytecode};
 use crate::sandbox::Overlay;
 use crate::shell::scratch::{Scratch, remove_tree};
-
-/// Marks a written folder as hiding what the layers below have in it.
-const OPAQUE: &str = "user.overlay.opaque";
 
 pub(crate) struct Layers {
     /// Each has a numbered folder for each place.
@@ -139,7 +137,6 @@ impl Layers {
 
     /// The files that a command has made executable.
     pub(super) fn made_executable(&self) -> impl Iterator<Item = &PathBuf> {
-        let is_executable = |permissions: &Permissions| permissions.mode() & 0o100 != 0;
         let is_new = move |(path, version): &(&PathBuf, &Version)| {
             version.permissions.as_ref().is_some_and(is_executable)
                 && !path.metadata().is_ok_and(|disk| is_executable(&disk.permissions()))
@@ -298,29 +295,4 @@ impl Drop for Disposable {
 
 pub(super) fn is_folder(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|status| status.is_dir())
-}
-
-pub(super) fn is_opaque(folder: &Path) -> bool {
-    let mut value = [0];
-    rustix::fs::lgetxattr(folder, OPAQUE, &mut value).is_ok() && value == *b"y"
-}
-
-pub(super) fn make_transparent(folder: &Path) -> io::Result<()> {
-    if is_opaque(folder) { Ok(rustix::fs::lremovexattr(folder, OPAQUE)?) } else { Ok(()) }
-}
-
-/// An overlay marks a deleted file with the character device 0, 0.
-pub(super) fn is_whiteout(status: &fs::Metadata) -> bool {
-    status.file_type().is_char_device() && status.rdev() == 0
-}
-
-#[cfg(target_os = "linux")]
-fn make_whiteout(path: &Path) -> io::Result<()> {
-    use rustix::fs::{CWD, FileType, Mode, mknodat};
-    Ok(mknodat(CWD, path, FileType::CharacterDevice, Mode::empty(), 0)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn make_whiteout(_: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }
