@@ -3,10 +3,13 @@
 # Nothing here needs root. What is installed goes to a cache folder that can be deleted at any time.
 
 set -euo pipefail
+from=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/deepcode-dev
 target=${CARGO_TARGET_DIR:-$PWD/target}
+# Windows is built for in Git's bash.
+case $OSTYPE in msys* | cygwin*) exe=.exe ;; *) exe= ;; esac
 export PATH=$cache/bin:$PATH:$HOME/.cargo/bin
 
 say() { printf '\n== %s\n' "$*" >&2; }
@@ -20,6 +23,21 @@ need() {
 need_rust() {
   need cargo "Install Rust 1.95 or later: https://rustup.rs"
   need cc "Install a C compiler, such as Debian's build-essential or Xcode's command line tools."
+}
+
+# use_binary debug|release [PATH]: sets $binary to PATH, or else builds the server.
+use_binary() {
+  if [ -n "${2:-}" ]; then
+    binary=$(cd "$from" && realpath "$2")
+    return
+  fi
+  need_rust
+  case $1 in
+    # As the server's tests build it. Other features would mean building it again.
+    debug) cargo test --locked --workspace --test e2e --no-run ;;
+    release) cargo build --locked --release --package deepcode ;;
+  esac
+  binary=$target/$1/deepcode$exe
 }
 
 # provide PROGRAM PACKAGE [CHECK...]: installs a package from conda-forge, unless CHECK passes or,

@@ -1,27 +1,11 @@
 # shellcheck shell=bash
 # Sourced by this folder's scripts: the repository's tools, and those of the extension.
 
-from=$PWD
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 . "$here/../../scripts/tools.sh"
 
 # Says what is missing, and exits with the status that scripts/test takes for "left out".
 lacks() { say "$1"; exit 77; }
-
-# use_binary debug|release [PATH]: sets $binary to PATH, or else builds the server.
-use_binary() {
-  if [ -n "${2:-}" ]; then
-    binary=$(cd "$from" && realpath "$2")
-    return
-  fi
-  need_rust
-  case $1 in
-    # As the server's tests build it. Other features would mean building it again.
-    debug) cargo test --locked --workspace --test e2e --no-run ;;
-    release) cargo build --locked --release --package deepcode ;;
-  esac
-  binary=$target/$1/deepcode
-}
 
 install_packages() {
   provide node nodejs node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' &&

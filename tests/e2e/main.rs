@@ -19,6 +19,7 @@ mod file_search;
 mod file_secrets;
 mod harness;
 mod hooks;
+mod install;
 mod instructions;
 mod mcp;
 mod media;

@@ -42,8 +42,9 @@ impl Project {
         let (root, home) = (base.join("project"), base.join("home"));
         fs::create_dir(&root).unwrap();
         fs::create_dir(&home).unwrap();
-        // Cargo builds the binary before the tests of its package, and names it here.
-        let binary = env::var_os("CARGO_BIN_EXE_deepcode").map(PathBuf::from);
+        // Cargo builds the binary before the tests of its package, and names it in the second.
+        let names = ["DEEPCODE_TEST_BINARY", "CARGO_BIN_EXE_deepcode"];
+        let binary = names.into_iter().find_map(env::var_os).map(PathBuf::from);
         let variables = BTreeMap::from([
             ("HOME".to_owned(), home.clone().into()),
             ("LANG".to_owned(), "C.UTF-8".into()),

@@ -40,7 +40,7 @@ function Scene.edit(path, old, new)
   return Scene.call('edit', { file_path = path, old_string = old, new_string = new })
 end
 
----@param options { replies: table[]?, files: table<string, string>?, init: string? }
+---@param options { replies: table[]?, files: table<string, string>?, install: string?, init: string? }
 function Scene.new(options)
   local self = setmetatable({ home = vim.fn.tempname(), printed = '' }, Scene)
   table.insert(open, self)
@@ -50,7 +50,7 @@ function Scene.new(options)
   for path, text in pairs(options.files or {}) do
     self:write(path, text)
   end
-  local install = ('vim.opt.runtimepath:prepend(%q)\n'):format(Scene.REPOSITORY)
+  local install = options.install or ('vim.opt.runtimepath:prepend(%q)\n'):format(Scene.REPOSITORY)
   self:write('../.config/nvim/init.lua', install .. (options.init or ''))
   self:write('../script.json', vim.json.encode(options.replies or {}))
   self.provider = vim.system({ PROGRAMS .. '/scripted-provider', self.home .. '/script.json' }, {

@@ -17,7 +17,8 @@ let server: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const dist = vscode.Uri.joinPath(context.extensionUri, "dist");
-  server = new Server(vscode.Uri.joinPath(dist, "deepcode").fsPath, {
+  const program = process.platform === "win32" ? "deepcode.exe" : "deepcode";
+  server = new Server(vscode.Uri.joinPath(dist, program).fsPath, {
     // "Fix with deepcode" and its like go to the session in the panel.
     async executeCommand(command, args, next): Promise<unknown> {
       try {
