@@ -9,6 +9,7 @@ use deepcode_workspace::real_path;
 
 use crate::{Decision, Verdict};
 
+/// [`folded`].
 const SYSTEM: &[&str] = &[
     "/bin",
     "/boot",
@@ -23,12 +24,12 @@ const SYSTEM: &[&str] = &[
     "/usr",
     "/var/lib",
     "/var/log",
-    "/Library",
-    "/System",
+    "/library",
+    "/system",
     "/private/etc",
-    "C:/Program Files",
-    "C:/Program Files (x86)",
-    "C:/Windows",
+    "c:/program files",
+    "c:/program files (x86)",
+    "c:/windows",
 ];
 /// Files may be written below these, but the folders as a whole are vital.
 const TOP_LEVEL: &[&str] =
@@ -189,12 +190,14 @@ impl Paths {
 
     /// A project may well live in `/usr/src/app`; there it is the user's own.
     fn is_system(&self, real: &Path) -> bool {
-        let in_project = |system: &str| {
-            self.roots.iter().any(|root| {
-                real.starts_with(root) && root.starts_with(system) && root != Path::new(system)
-            })
+        let path = PathBuf::from(folded(real));
+        let in_project = |system: &Path| {
+            let roots = self.roots.iter().filter(|root| real.starts_with(root));
+            roots
+                .map(|root| PathBuf::from(folded(root)))
+                .any(|root| root.starts_with(system) && root != system)
         };
-        SYSTEM.iter().any(|system| real.starts_with(system) && !in_project(system))
+        SYSTEM.iter().map(Path::new).any(|system| path.starts_with(system) && !in_project(system))
             && !real.starts_with("/dev/shm")
     }
 

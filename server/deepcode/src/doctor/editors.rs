@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use deepcode_config::Environment;
+use deepcode_config::{Environment, real_path};
 
 use super::Finding;
 
@@ -20,10 +20,10 @@ pub(super) fn check(environment: &Environment) -> Vec<Finding> {
 }
 
 fn on_path(environment: &Environment) -> Finding {
-    let this = std::env::current_exe().and_then(fs::canonicalize).unwrap_or_default();
+    let this = std::env::current_exe().and_then(|it| real_path(&it)).unwrap_or_default();
     let folder = this.parent().unwrap_or(&this).display();
     match environment.find_program("deepcode") {
-        Some(found) if fs::canonicalize(&found).is_ok_and(|found| found == this) => {
+        Some(found) if real_path(&found).is_ok_and(|found| found == this) => {
             Finding::Fine("any LSP editor can start `deepcode lsp`".into())
         }
         Some(found) => Finding::Warning(format!(

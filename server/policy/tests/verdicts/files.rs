@@ -23,6 +23,8 @@ fn each_path_gets_its_verdicts() {
         ("innocent.txt", [Deny, Deny, Deny]),
         ("../../.ssh/config", [Deny, Deny, Deny]),
         ("/etc/hosts", [Ask, Deny, Deny]),
+        ("/ETC/hosts", [Ask, Deny, Deny]),
+        ("/Library/a", [Ask, Deny, Deny]),
         ("python", [Ask, Deny, Deny]),
         ("deepcode_config.json", [Allow, Propose, Propose]),
         ("src/.deepcode_security.yaml", [Allow, Propose, Propose]),

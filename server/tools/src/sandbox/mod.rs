@@ -78,11 +78,15 @@ impl Sandbox {
         ))
     }
 
+    pub(crate) fn overlay_program(&self) -> Result<&Path, String> {
+        match self {
+            Self::Bubblewrap { program } => Ok(program),
+            _ => Err("they need bubblewrap, on Linux".into()),
+        }
+    }
+
     pub(crate) fn check_overlays(&self, overlays: &[Overlay]) -> Result<(), String> {
-        let Self::Bubblewrap { program } = self else {
-            return Err("they need bubblewrap, on Linux".into());
-        };
-        bubblewrap::check(program, overlays).map_err(|error| {
+        bubblewrap::check(self.overlay_program()?, overlays).map_err(|error| {
             format!(
                 "bubblewrap cannot lay an overlay over the workspace ({error}). That needs bubblewrap 0.11 \
                  and Linux 5.11 or later, no mount inside the workspace, and DEEPCODE_HOME outside it on a local disk"

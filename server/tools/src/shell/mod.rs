@@ -63,6 +63,7 @@ impl Shell {
 
     /// Why there can be no trials in this workspace, if that is so.
     pub fn check_trials(&self, config: &Config, roots: &[PathBuf]) -> Result<(), String> {
+        Sandbox::detect(&config.environment).overlay_program()?;
         let mut kept = self.0.lock();
         if let Some((_, outcome)) = kept.overlays.as_ref().filter(|(tried, _)| tried == roots) {
             return outcome.clone();
