@@ -15,10 +15,12 @@ type Line<'a> = (usize, &'a str);
 
 pub(crate) fn parse(patch: &str) -> Result<Vec<Operation<'_>>, String> {
     let lines: Vec<Line> = (1..).zip(patch.lines()).collect();
-    let mut rest = without_blank_ends(inside_envelope(&lines)?);
+    let mut rest = without_blank_start(inside_envelope(&lines)?);
     let mut operations = Vec::new();
     while let [header, after @ ..] = rest {
-        let length = after.iter().position(is_header).unwrap_or(after.len());
+        let has_hunks = path_after(UPDATE, header.1).is_some();
+        let is_next = |line| is_header(line) && !(has_hunks && is_kept(line));
+        let length = after.iter().position(is_next).unwrap_or(after.len());
         operations.push(operation(*header, &after[..length])?);
         rest = &after[length..];
     }
@@ -31,7 +33,7 @@ pub(crate) fn parse(patch: &str) -> Result<Vec<Operation<'_>>, String> {
 }
 
 fn inside_envelope<'l, 'a>(lines: &'l [Line<'a>]) -> Result<&'l [Line<'a>], String> {
-    let mut lines = without_blank_ends(lines);
+    let mut lines = without_blank_start(without_blank_end(lines));
     // Models that learnt the format as a shell command wrap it in a here-document.
     if let [(_, first), inside @ .., _] = lines
         && (first.contains("<<") || first.starts_with("```"))
@@ -52,21 +54,30 @@ fn inside_envelope<'l, 'a>(lines: &'l [Line<'a>]) -> Result<&'l [Line<'a>], Stri
     }
 }
 
-fn without_blank_ends<'l, 'a>(lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
-    let has_text = |(_, line): &Line| !line.trim().is_empty();
-    let start = lines.iter().position(has_text).unwrap_or(0);
-    &lines[start..lines.iter().rposition(has_text).map_or(0, |last| last + 1)]
+fn without_blank_start<'l, 'a>(lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
+    &lines[lines.iter().position(has_text).unwrap_or(lines.len())..]
 }
 
-/// Empty lines between parts of a patch only space it out.
+fn without_blank_end<'l, 'a>(lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
+    &lines[..lines.iter().rposition(has_text).map_or(0, |last| last + 1)]
+}
+
+fn has_text((_, line): &Line) -> bool {
+    !line.trim().is_empty()
+}
+
+/// Empty lines after a hunk only space the patch out, but one space is a line to keep.
 fn without_empty_end<'l, 'a>(lines: &'l [Line<'a>]) -> &'l [Line<'a>] {
     &lines[..lines.iter().rposition(|(_, line)| !line.is_empty()).map_or(0, |last| last + 1)]
 }
 
-/// After one space, a header's words are a kept line of a file that quotes this format.
 fn is_header((_, line): &Line) -> bool {
-    !line.starts_with(" *")
-        && [ADD, DELETE, UPDATE].iter().any(|marker| path_after(marker, line).is_some())
+    [ADD, DELETE, UPDATE].iter().any(|marker| path_after(marker, line).is_some())
+}
+
+/// In an update, such a line is the file's own, even where the file quotes this format.
+fn is_kept((_, line): &Line) -> bool {
+    line.starts_with(' ')
 }
 
 fn path_after<'a>(marker: &str, line: &'a str) -> Option<&'a str> {
@@ -74,8 +85,8 @@ fn path_after<'a>(marker: &str, line: &'a str) -> Option<&'a str> {
 }
 
 fn operation<'a>(header: Line<'a>, body: &[Line<'a>]) -> Result<Operation<'a>, String> {
-    let body = without_empty_end(body);
     if let Some(path) = path_after(ADD, header.1) {
+        let body = without_blank_end(body);
         let line = |line: &Line| match line.1.strip_prefix('+') {
             None if !line.1.is_empty() => {
                 Err(fault(*line, "every line of an added file starts with `+`"))
@@ -84,12 +95,12 @@ fn operation<'a>(header: Line<'a>, body: &[Line<'a>]) -> Result<Operation<'a>, S
         };
         Ok(Operation::Add { path, content: body.iter().map(line).collect::<Result<_, _>>()? })
     } else if let Some(path) = path_after(DELETE, header.1) {
-        match body.first() {
+        match body.iter().find(|line| has_text(line)) {
             Some(line) => Err(fault(*line, "no lines follow the header of a deleted file")),
             None => Ok(Operation::Delete { path }),
         }
     } else if let Some(path) = path_after(UPDATE, header.1) {
-        let move_to = body.first().and_then(|(_, line)| path_after(MOVE, line));
+        let move_to = body.first().filter(|it| !is_kept(it)).and_then(|it| path_after(MOVE, it.1));
         let hunks = hunks(&body[usize::from(move_to.is_some())..])?;
         if move_to.is_none()
             && hunks.iter().flat_map(|hunk| &hunk.lines).all(|(mark, _)| *mark == Mark::Keep)
@@ -114,7 +125,7 @@ fn hunks<'a>(body: &[Line<'a>]) -> Result<Vec<Hunk<'a>>, String> {
             part.split_at(part.iter().take_while(|line| opens(line)).count());
         let mut hunk = Hunk::default();
         if let [before @ .., (_, last)] = lines
-            && last.trim() == END_OF_FILE
+            && last.trim_end() == END_OF_FILE
         {
             (lines, hunk.at_end_of_file) = (before, true);
         }
