@@ -155,10 +155,16 @@ impl Masker {
     }
 
     fn find_in_file(&self, text: &[u8]) -> Vec<Located> {
-        for lookalike in placeholder::lookalikes(text) {
-            self.vault().write().literals.insert(text[lookalike].to_vec());
+        let secrets = self.find(text);
+        // The model sees a lookalike only as far as the next secret.
+        let starts = [0].into_iter().chain(secrets.iter().map(|secret| secret.range.end));
+        let ends = secrets.iter().map(|secret| secret.range.start).chain([text.len()]);
+        for shown in starts.zip(ends).map(|(start, end)| &text[start..end]) {
+            for lookalike in placeholder::lookalikes(shown) {
+                self.vault().write().literals.insert(shown[lookalike].to_vec());
+            }
         }
-        self.find(text)
+        secrets
     }
 
     fn find(&self, text: &[u8]) -> Vec<Located> {
