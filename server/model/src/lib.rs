@@ -23,7 +23,7 @@ pub use crate::audio::Audio;
 pub use crate::catalog::{ModelInfo, Prices, Template, key_variables};
 pub use crate::connection::Connection;
 pub use crate::conversation::{Conversation, SentRequest};
-pub use crate::door::{Door, client_builder, client_for, root_cause};
+pub use crate::door::{Door, client_builder, client_for, offline, root_cause};
 pub use crate::error::{ErrorKind, ModelError};
 pub use crate::image::{Image, ImageError};
 pub use crate::message::{

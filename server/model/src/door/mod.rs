@@ -6,6 +6,8 @@ mod egress;
 mod http;
 mod logs;
 mod models;
+#[doc(hidden)]
+pub mod offline;
 mod receive;
 mod relay;
 

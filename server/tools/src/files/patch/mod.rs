@@ -3,12 +3,12 @@
 mod locate;
 mod parse;
 
-pub(super) use locate::splices;
-pub(super) use parse::parse;
+pub(crate) use locate::splices;
+pub(crate) use parse::parse;
 
 /// What a patch does to one file.
 #[derive(Debug, PartialEq)]
-pub(super) enum Operation<'a> {
+pub(crate) enum Operation<'a> {
     Add { path: &'a str, content: String },
     Delete { path: &'a str },
     Update { path: &'a str, move_to: Option<&'a str>, hunks: Vec<Hunk<'a>> },
@@ -27,7 +27,7 @@ impl<'a> Operation<'a> {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Hunk<'a> {
+pub(crate) struct Hunk<'a> {
     /// Lines to pass first, outermost first: the text of its `@@` lines.
     anchors: Vec<&'a str>,
     lines: Vec<(Mark, &'a str)>,

@@ -10,12 +10,12 @@ mod replace;
 mod shown;
 mod splice;
 
-pub(super) use changed::Changed;
-pub(super) use elision::elision;
-pub(super) use nearest::{nearest, places};
-pub(super) use replace::Replacement;
-pub(super) use shown::{Hidden, Line, Shown};
-pub(super) use splice::{Splice, splice};
+pub(crate) use changed::Changed;
+pub(crate) use elision::elision;
+pub(crate) use nearest::{nearest, places};
+pub(crate) use replace::Replacement;
+pub(crate) use shown::{Hidden, Line, Shown};
+pub(crate) use splice::{Splice, splice};
 
 /// The plain character that a typographic one is easily taken for.
 pub(super) fn plain(character: char) -> char {
