@@ -39,6 +39,7 @@ use parking_lot::Mutex;
 use crate::dictation::Recording;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::events::Events;
+pub use crate::models::MAX_KEY_BYTES;
 use crate::problems::Problems;
 pub use crate::prompt::MAX_PROMPT_BYTES;
 pub use crate::questions::UNANSWERED;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use deepcode_agent::{Agent, Error, Options, Serve};
+use deepcode_agent::{Agent, Error, MAX_KEY_BYTES, Options, Serve};
 use deepcode_config::Environment;
 use deepcode_model::Template;
 use deepcode_protocol::{
@@ -14,9 +14,6 @@ use deepcode_protocol::{
 use deepcode_workspace::{Workspace, real_path};
 
 use crate::terminal::inert;
-
-/// Several times the longest tokens in use.
-const MAX_KEY_BYTES: u64 = 16 << 10;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -113,7 +110,7 @@ async fn set(agent: &Agent, args: SetArgs) -> anyhow::Result<Vec<String>> {
     let is_local = known.is_some_and(Template::is_local);
     let key = match (&key_variable, io::stdin().is_terminal()) {
         (None, false) => Some(
-            io::read_to_string(io::stdin().take(MAX_KEY_BYTES))
+            io::read_to_string(io::stdin().take(MAX_KEY_BYTES as u64 + 1))
                 .context("cannot read the key as UTF-8 text")?,
         ),
         (None, true) if !is_local => {

@@ -12,13 +12,15 @@ use tokio_util::codec::FramedRead;
 use tokio_util::io::StreamReader;
 use tokio_util::sync::CancellationToken;
 use tower::{Service, service_fn};
-use tower_lsp::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp::jsonrpc::{Error, Request, Response};
 use tower_lsp::{ClientSocket, ExitedError, LanguageServer, LspService, Server};
 
 use crate::frames::{Frames, UNREADABLE};
 
 /// With tower-lsp's default of four, a few slow requests would hold up typing and cancellation.
 const CONCURRENT_REQUESTS: usize = 1024;
+
+const MAX_ERROR_BYTES: usize = 4 << 10;
 
 /// How long replies that are under way get to leave once the editor is done with us.
 const LAST_WORDS: Duration = Duration::from_millis(200);
@@ -31,7 +33,7 @@ pub(crate) async fn serve(
     let over = CancellationToken::new();
     let shut_down = Arc::new(AtomicBool::new(false));
 
-    let input = FramedRead::with_capacity(tokio::io::stdin(), Frames, 64 << 10)
+    let input = FramedRead::with_capacity(tokio::io::stdin(), Frames::default(), 64 << 10)
         .take_until(over.clone().cancelled_owned())
         .chain(stream::poll_fn(|_| {
             over.cancel();
@@ -44,8 +46,10 @@ pub(crate) async fn serve(
                 "shutdown" => shut_down.store(true, Ordering::Relaxed),
                 "exit" => over.cancel(),
                 UNREADABLE => {
-                    let refusal = Response::from_error(Id::Null, Error::parse_error());
-                    return future::ok(Some(refusal)).left_future();
+                    let (_, id, params) = request.into_parts();
+                    let error = params.and_then(|params| serde_json::from_value(params).ok());
+                    let error = error.unwrap_or_else(Error::method_not_found);
+                    return future::ok(id.map(|id| Response::from_error(id, error))).left_future();
                 }
                 _ => {}
             }
@@ -69,7 +73,20 @@ fn answer<S: LanguageServer>(
     let id = request.id().cloned();
     let crashed = |_| Ok(id.map(|id| Response::from_error(id, Error::internal_error())));
     let handled = AssertUnwindSafe(service.call(with_expected_params(request)));
-    handled.catch_unwind().map(|outcome| outcome.unwrap_or_else(crashed))
+    handled.catch_unwind().map(|outcome| Ok(outcome.unwrap_or_else(crashed)?.map(shortened)))
+}
+
+/// An error may quote a parameter of any size. The cause and the remedy are at its two ends.
+fn shortened(response: Response) -> Response {
+    let (id, mut result) = response.into_parts();
+    if let Err(Error { message, .. }) = &mut result
+        && message.len() > MAX_ERROR_BYTES
+    {
+        let start = message.floor_char_boundary(MAX_ERROR_BYTES / 2);
+        let end = message.ceil_char_boundary(message.len() - MAX_ERROR_BYTES / 2);
+        message.to_mut().replace_range(start..end, "…");
+    }
+    Response::from_parts(id, result)
 }
 
 /// Clients write "no parameters" as nothing, `null` or `{}`, and each handler takes only one.

@@ -8,8 +8,11 @@ use deepcode_protocol::{
 };
 use serde_json::json;
 
-use super::{describe, summarise};
+use super::{check_names, describe, summarise};
 use crate::{Agent, Error, Result, Serve};
+
+/// Several times the longest tokens in use.
+pub const MAX_KEY_BYTES: usize = 16 << 10;
 
 impl Serve<SetConnectionParams> for Agent {
     async fn serve(&self, params: SetConnectionParams) -> Result<ConnectionSummary> {
@@ -19,6 +22,12 @@ impl Serve<SetConnectionParams> for Agent {
                 "A connection's id is one word other than `{DIRECT_CONNECTION}`, which stands for \
                  DEEPCODE_BASE_URL."
             )));
+        }
+        let SetConnectionParams { base_url, key_variable, model, .. } = &params;
+        check_names([base_url, key_variable, model].into_iter().flatten().chain([id]))?;
+        if params.key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
+            let limit = MAX_KEY_BYTES >> 10;
+            return Err(Error::invalid(format!("The key is over {limit} KB. Give the key alone.")));
         }
         let key = params.key.as_deref().map(|key| Secret::new(key.trim_start_matches('\u{feff}')));
         let key = key.filter(|key| !key.expose().is_empty());
@@ -62,6 +71,7 @@ impl Serve<SetConnectionParams> for Agent {
 
 impl Serve<TestConnectionParams> for Agent {
     async fn serve(&self, params: TestConnectionParams) -> Result<ModelChoice> {
+        check_names(&params.model)?;
         let choice = Choice { connection: params.id, model: params.model, effort: None };
         let route = Route::resolve(&self.load_settings()?, &choice)?;
         self.door.check(&route).await?;

@@ -10,9 +10,12 @@ use deepcode_protocol::{
     SelectModelParams, TemplateSummary,
 };
 
+pub use self::connections::MAX_KEY_BYTES;
 pub(crate) use self::usage::on_the_wire;
 use crate::session::Session;
 use crate::{Agent, Error, Result, Serve};
+
+const MAX_NAME_BYTES: usize = 2000;
 
 impl Serve<ListModelsParams> for Agent {
     async fn serve(&self, params: ListModelsParams) -> Result<ListModelsResponse> {
@@ -53,6 +56,7 @@ impl Serve<SelectModelParams> for Agent {
 impl Session {
     /// Lays `wanted` over the session's choice, unless no request could go there.
     pub(crate) fn select_model(&self, config: &Config, wanted: Choice) -> Result<Route> {
+        check_names(&wanted.model)?;
         let old = self.state.lock().model.clone();
         let current = old.connection.or_else(|| Connection::default_id(config));
         let stays = wanted.connection.is_none() || wanted.connection == current;
@@ -65,6 +69,16 @@ impl Session {
         self.state.lock().model = choice;
         self.events.emit(Event::ModelChanged(describe(&route)));
         Ok(route)
+    }
+}
+
+/// These are stored, and a settings file that grows too large is no longer read.
+fn check_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<()> {
+    match names.into_iter().find(|name| name.len() > MAX_NAME_BYTES) {
+        Some(name) => Err(Error::invalid(format!(
+            "`{name:.40}…` is too long. A name or an address has at most {MAX_NAME_BYTES} bytes."
+        ))),
+        None => Ok(()),
     }
 }
 
