@@ -142,10 +142,6 @@ fn a_request_that_makes_no_sense_gets_an_error_and_the_server_lives_on() {
     editor.quit();
 }
 
-fn framed(body: &str) -> String {
-    format!("Content-Length: {}\r\n\r\n{body}", body.len())
-}
-
 #[test]
 fn an_unreadable_message_gets_a_parse_error_and_proposals_survive_it() {
     with_waiting_edit(|editor, session| {

@@ -26,7 +26,7 @@ mod project;
 mod provider;
 mod watched;
 
-pub use editor::{Editor, EditorBuilder, Encoding, Quirk, Session, Turn, range};
+pub use editor::{Editor, EditorBuilder, Encoding, Quirk, Session, Turn, framed, range};
 pub use planted::{Planted, planted_secrets};
 pub use process::{Outcome, Process};
 pub use project::Project;

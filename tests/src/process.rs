@@ -109,6 +109,18 @@ impl Process {
         }
     }
 
+    /// Waits for a whole line of standard output that holds `part`.
+    #[track_caller]
+    pub fn wait_for_line(&self, part: &str) -> String {
+        let found = self.output.wait(|Output { stdout, .. }| {
+            let text = stdout.text();
+            let mut lines = text.split_inclusive('\n');
+            let line = lines.rfind(|line| line.ends_with('\n') && line.contains(part));
+            (line.is_some() || stdout.closed).then(|| line.map(String::from))
+        });
+        found.flatten().unwrap_or_else(|| panic!("{part:?} was never printed\n{}", self.printed()))
+    }
+
     /// Waits for the process to end by itself. Standard input stays as it is.
     #[track_caller]
     pub fn wait(&mut self) -> Outcome {

@@ -138,6 +138,11 @@ impl<'a> EditorBuilder<'a> {
         self
     }
 
+    /// Starts `deepcode lsp`, and leaves the handshake to the test.
+    pub fn connect(self) -> Editor {
+        Editor::connect(&self)
+    }
+
     /// Starts `deepcode lsp` and completes the handshake.
     #[track_caller]
     pub fn start(self) -> Editor {

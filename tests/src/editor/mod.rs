@@ -36,15 +36,14 @@ pub struct Editor {
 }
 
 impl Editor {
-    #[track_caller]
-    fn start(builder: EditorBuilder) -> Self {
-        let EditorBuilder { project, name, capabilities, folders, quirks } = builder;
+    fn connect(builder: &EditorBuilder) -> Self {
+        let EditorBuilder { project, capabilities, quirks, .. } = builder;
         let (server, stdout) =
             Process::spawn_with_stdout(project.command(project.binary()).arg("lsp"));
         let state = State {
             server,
             capabilities: capabilities.clone(),
-            quirks,
+            quirks: quirks.clone(),
             encoding: Encoding::Utf16,
             buffers: Default::default(),
             received: Vec::new(),
@@ -53,22 +52,28 @@ impl Editor {
             held: None,
             late: None,
             button: None,
+            is_reading: true,
             disconnected: false,
             faults: Vec::new(),
         };
-        let folder = |path: &PathBuf| json!({"uri": state.uri(path), "name": "folder"});
-        let params = json!({
-            "processId": std::process::id(),
-            "clientInfo": {"name": name},
-            "rootUri": state.uri(project.root()),
-            "workspaceFolders": folders.iter().map(folder).collect::<Vec<_>>(),
-            "capabilities": capabilities,
-        });
         let state = Arc::new(Watched::new(state));
         let listener = state.clone();
         thread::spawn(move || listen(BufReader::new(stdout), &listener));
+        Self { root: project.root().to_owned(), state, initialized: Value::Null }
+    }
 
-        let mut editor = Self { root: project.root().to_owned(), state, initialized: Value::Null };
+    #[track_caller]
+    fn start(builder: EditorBuilder) -> Self {
+        let mut editor = Self::connect(&builder);
+        let uri = |path: &PathBuf| editor.state.get().uri(path);
+        let folder = |path| json!({"uri": uri(path), "name": "folder"});
+        let params = json!({
+            "processId": std::process::id(),
+            "clientInfo": {"name": builder.name},
+            "rootUri": uri(&editor.root),
+            "workspaceFolders": builder.folders.iter().map(folder).collect::<Vec<_>>(),
+            "capabilities": builder.capabilities,
+        });
         editor.initialized = editor.request("initialize", params);
         let chosen = &editor.initialized["capabilities"]["positionEncoding"];
         if let Some(encoding) = Encoding::ALL.into_iter().find(|it| chosen == it.name()) {
@@ -232,6 +237,18 @@ impl Editor {
         });
     }
 
+    /// Reads at most one more message until `act` is done, as an editor that is frozen.
+    pub fn without_reading(&self, act: impl FnOnce()) {
+        self.state.get().is_reading = false;
+        act();
+        self.state.update(|state| state.is_reading = true);
+    }
+
+    /// Drops the messages so far, which a long run would otherwise search again and again.
+    pub fn forget(&self) {
+        self.state.get().received.clear();
+    }
+
     // The process.
 
     pub fn server_id(&self) -> u32 {
@@ -240,10 +257,10 @@ impl Editor {
 
     /// Ends the server as LSP prescribes, and asserts that it exits cleanly.
     #[track_caller]
-    pub fn quit(self) {
+    pub fn quit(self) -> Outcome {
         self.request("shutdown", Value::Null);
         self.notify("exit", Value::Null);
-        self.wait_for_exit().success();
+        self.wait_for_exit().success()
     }
 
     /// Closes the server's input, as an editor that crashes does.
@@ -294,6 +311,7 @@ impl Drop for Editor {
 
 fn listen(mut stdout: impl BufRead, state: &Watched<State>) {
     loop {
+        state.wait(|state| state.is_reading.then_some(()));
         match read_message(&mut stdout) {
             Ok(message) => state.update(|state| state.receive(message)),
             Err(error) => {
@@ -325,6 +343,11 @@ fn read_message(stdout: &mut impl BufRead) -> io::Result<Value> {
     let mut body = vec![0; length];
     stdout.read_exact(&mut body)?;
     serde_json::from_slice(&body).map_err(io::Error::other)
+}
+
+/// A message with its header, for [`Editor::send_raw`].
+pub fn framed(body: &str) -> String {
+    format!("Content-Length: {}\r\n\r\n{body}", body.len())
 }
 
 /// The bytes that two runs of characters share at their start.

@@ -161,8 +161,9 @@ impl Session<'_> {
         params
     }
 
+    /// Waits for an event of any of these types.
     #[track_caller]
-    fn next_of(&self, kinds: &[&str]) -> Value {
+    pub fn next_of(&self, kinds: &[&str]) -> Value {
         self.editor.next(EVENT, |event| {
             event["sessionId"] == self.id && kinds.contains(&string(&event["type"]))
         })

@@ -28,6 +28,7 @@ pub(super) struct State {
     pub(super) late: Option<Vec<Value>>,
     /// The user picks the first button whose title holds this.
     pub(super) button: Option<String>,
+    pub(super) is_reading: bool,
     pub(super) disconnected: bool,
     pub(super) faults: Vec<String>,
 }
@@ -53,8 +54,7 @@ impl State {
 
     pub(super) fn send(&self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        let body = message.to_string();
-        self.server.send(format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+        self.server.send(super::framed(&message.to_string()));
     }
 
     pub(super) fn notify(&mut self, method: &str, params: Value) {

@@ -110,6 +110,20 @@ impl Provider {
         found.unwrap_or_else(|| panic!("request {number} never came"))
     }
 
+    /// Waits for a request that fits.
+    #[track_caller]
+    pub fn wait_for_request(&self, fits: impl Fn(&Request) -> bool) {
+        let came = self.shared.log.wait(|log| log.requests.iter().any(|it| fits(it)).then_some(()));
+        came.expect("no such request came");
+    }
+
+    /// Drops the requests so far, which would fill the memory in a long run.
+    pub fn forget(&self) {
+        let mut log = self.shared.log.get();
+        log.requests.clear();
+        log.replied.clear();
+    }
+
     /// The requests so far that offer tools.
     pub fn requests(&self) -> Vec<Arc<Request>> {
         self.all_requests().into_iter().filter(|request| is_of_a_turn(request)).collect()

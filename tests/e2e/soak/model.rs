@@ -1,0 +1,70 @@
+//! A model that works at random, behind a provider that sometimes fails.
+
+use deepcode_tests::*;
+use fastrand::Rng;
+
+use super::FILES;
+
+/// A prompt with this word gets a reply that never ends.
+pub(super) const STALL: &str = "Stall";
+/// A prompt with this word gets more text than a pipe holds, and then a call.
+pub(super) const FLOOD: &str = "Flood";
+/// A prompt with this word has every file read.
+pub(super) const LOOK: &str = "Look";
+
+pub(super) fn reply(request: &Request, random: &mut Rng) -> Reply {
+    let last = request.messages.last().unwrap();
+    let prompt = request.prompt();
+    if request.tool_names().is_empty() {
+        say("A summary.")
+    } else if prompt.starts_with(STALL) {
+        say("Thinking").hang()
+    } else if ![FLOOD, LOOK].iter().any(|word| prompt.starts_with(word)) {
+        at_random(random)
+    } else if last.role == "tool" {
+        answer(random)
+    } else {
+        let words = if prompt.starts_with(FLOOD) { 100 } else { 0 };
+        let text = (0..words).fold(Reply::new(), |reply, _| reply.text("word ".repeat(200)));
+        FILES.iter().fold(text, |reply, file| reply.call("read", json!({"file_path": file})))
+    }
+}
+
+/// Says how long it is, so that a reader can tell whether it is whole.
+pub(super) fn sentence(number: u32) -> String {
+    format!("Answer {number}:{}.", " é🌍".repeat(number as usize % 20))
+}
+
+fn answer(random: &mut Rng) -> Reply {
+    let sentence = sentence(random.u32(..));
+    sentence.split_inclusive(' ').fold(Reply::new().reasoning("Hm."), Reply::text)
+}
+
+fn at_random(random: &mut Rng) -> Reply {
+    let (file, line) = (FILES[random.usize(..FILES.len())], format!("line {};", random.u8(10..30)));
+    match random.u8(..40) {
+        0..12 => answer(random),
+        12..20 => edit(file, &line, &format!("{line} edit {}", random.u16(..))),
+        20..22 => read(file),
+        22 => call("grep", json!({"pattern": line})),
+        23 => write(&format!("new/{}.txt", random.u8(..4)), &line),
+        24 => bash(&format!("wc {file}")),
+        25 => bash("seq 9000 | tee made.txt"),
+        26 => bash("sleep 600 >/dev/null 2>&1 & echo started"),
+        27..30 => fault(random),
+        _ => answer(random),
+    }
+}
+
+fn fault(random: &mut Rng) -> Reply {
+    match random.u8(..9) {
+        0 => say("Half an ").call("read", json!({})).cut(),
+        1 => say("Half an ").raw("data: {broken\n\n"),
+        2 => Reply::error(400, "Refused"),
+        3 => Reply::http(200, "<html>"),
+        4 => Reply::new().raw_call("cut", "edit", "{\"file_").finish_reason("length"),
+        5 => call("teleport", json!({})),
+        6 => Reply::error(429, "Slow down").header("retry-after", "0"),
+        _ => Reply::error(503, "Overloaded").header("retry-after", "0"),
+    }
+}
