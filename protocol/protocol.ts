@@ -288,6 +288,23 @@ message: string, };
 export type Done = Record<symbol, never>;
 
 /**
+ * Both sides of a change to one file.
+ */
+export type EditedFile = { 
+/**
+ * The file.
+ */
+uri: string, 
+/**
+ * Null if the change creates it.
+ */
+before: string | null, 
+/**
+ * Null if the change deletes it.
+ */
+after: string | null, };
+
+/**
  * Why a turn ended.
  */
 export type EndReason = "completed" | "cancelled" | "failed";
@@ -343,7 +360,15 @@ callId: string,
 /**
  * For `session/export`, which shows it as far as it has come.
  */
-transcript: SessionId, } | { "type": "toolEnded", 
+transcript: SessionId, } | { "type": "toolEdited", 
+/**
+ * As in `toolStarted`.
+ */
+callId: string, 
+/**
+ * Each file that it changes.
+ */
+files: Array<EditedFile>, } | { "type": "toolEnded", 
 /**
  * As in `toolStarted`.
  */
@@ -727,7 +752,11 @@ document?: string,
 /**
  * The user may answer in their own words: with `deny`, and those words as `comment`.
  */
-takesText?: boolean, };
+takesText?: boolean, 
+/**
+ * The edits that the question is about. Only ACP, which has no hunks, gets such questions.
+ */
+files?: Array<EditedFile>, };
 
 /**
  * An LSP position.
@@ -1008,7 +1037,15 @@ callId: string,
 /**
  * For `session/export`, which shows it as far as it has come.
  */
-transcript: SessionId, } | { "type": "toolEnded", 
+transcript: SessionId, } | { "type": "toolEdited", 
+/**
+ * As in `toolStarted`.
+ */
+callId: string, 
+/**
+ * Each file that it changes.
+ */
+files: Array<EditedFile>, } | { "type": "toolEnded", 
 /**
  * As in `toolStarted`.
  */

@@ -15,6 +15,9 @@ export PATH=$cache/bin:$PATH:$HOME/.cargo/bin
 say() { printf '\n== %s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
 
+# Says what is missing, and exits with the status that scripts/test takes for "left out".
+lacks() { say "$1"; exit 77; }
+
 # need PROGRAM REMEDY: stops unless the program is there.
 need() {
   has "$1" || { say "$1 is missing. $2"; exit 1; }
@@ -56,6 +59,14 @@ provide() {
     return
   done
   return 1
+}
+
+# install_packages FOLDER: goes there, and installs what its lock file names.
+install_packages() {
+  provide node nodejs node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' &&
+    provide npm nodejs || lacks "Install Node.js 20 or later."
+  cd "$1"
+  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then npm ci --ignore-scripts --no-audit --no-fund --loglevel error; fi
 }
 
 provide_neovim() {

@@ -67,6 +67,13 @@ wire! {
             /// For `session/export`, which shows it as far as it has come.
             transcript: SessionId,
         },
+        /// What a tool call changes without a question. Only ACP, which has no hunks, gets it.
+        ToolEdited {
+            /// As in `toolStarted`.
+            call_id: String,
+            /// Each file that it changes.
+            files: Vec<EditedFile>,
+        },
         /// A tool call is over.
         ToolEnded {
             /// As in `toolStarted`.
@@ -185,6 +192,20 @@ wire! {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         #[ts(as = "Option<bool>", optional)]
         pub takes_text: bool,
+        /// The edits that the question is about. Only ACP, which has no hunks, gets such questions.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<Vec<EditedFile>>", optional)]
+        pub files: Vec<EditedFile>,
+    }
+
+    /// Both sides of a change to one file.
+    pub struct EditedFile {
+        /// The file.
+        pub uri: String,
+        /// Null if the change creates it.
+        pub before: Option<String>,
+        /// Null if the change deletes it.
+        pub after: Option<String>,
     }
 
     /// One answer to a question.

@@ -18,8 +18,8 @@ mod tree;
 mod typing;
 mod verdicts;
 
+use std::fs;
 use std::path::PathBuf;
-use std::{array, fs};
 
 use clap::Parser;
 use deepcode_tests::Project;
@@ -87,16 +87,16 @@ impl Bench {
     /// Fills in rows for every agent. `measure` gives one figure for each row.
     fn race<const N: usize>(&self, rows: [Row; N], measure: impl Fn(&dyn Agent) -> [f64; N]) {
         if self.wants(&rows) {
-            let ours = measure(&self.deepcode);
+            let ours = [measure(&self.deepcode), measure(&self.deepcode.over_acp())];
             let theirs: Vec<_> = self.peers.iter().map(|peer| measure(peer.as_ref())).collect();
-            self.print(rows, ours, &theirs);
+            self.print(rows, &ours, &theirs);
         }
     }
 
     /// Fills in rows that only deepcode has.
     fn solo<const N: usize>(&self, rows: [Row; N], measure: impl FnOnce(&Deepcode) -> [f64; N]) {
         if self.wants(&rows) {
-            self.print(rows, measure(&self.deepcode), &[]);
+            self.print(rows, &[measure(&self.deepcode)], &[]);
         }
     }
 
@@ -104,10 +104,10 @@ impl Bench {
         rows.iter().any(|row| row.name.to_lowercase().contains(&self.filter))
     }
 
-    fn print<const N: usize>(&self, rows: [Row; N], ours: [f64; N], theirs: &[[f64; N]]) {
-        let theirs: [Vec<f64>; N] = array::from_fn(|row| theirs.iter().map(|it| it[row]).collect());
-        for ((row, ours), theirs) in rows.iter().zip(ours).zip(theirs) {
-            self.table.print(row, ours, &theirs);
+    fn print<const N: usize>(&self, rows: [Row; N], ours: &[[f64; N]], theirs: &[[f64; N]]) {
+        for (index, row) in rows.iter().enumerate() {
+            let column = |agents: &[[f64; N]]| Vec::from_iter(agents.iter().map(|it| it[index]));
+            self.table.print(row, &column(ours), &column(theirs));
         }
     }
 

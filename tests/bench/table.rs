@@ -50,21 +50,27 @@ pub(crate) struct Table {
 impl Table {
     pub(crate) fn start(peers: Vec<String>) -> Self {
         let names: String = peers.iter().map(|peer| format!(" {peer} |")).collect();
-        println!("| Figure | deepcode |{names} Share of the better peer | Target | Met |");
-        println!("|---|{}---|---|", "---:|".repeat(peers.len() + 2));
+        println!(
+            "| Figure | deepcode | over ACP |{names} Share of the better peer | Target | Met |"
+        );
+        println!("|---|{}---|---|", "---:|".repeat(peers.len() + 3));
         Self { peers: peers.len() }
     }
 
-    pub(crate) fn print(&self, row: &Row, ours: f64, theirs: &[f64]) {
+    /// `ours` is over LSP and then over ACP. The worse one is held to the target.
+    pub(crate) fn print(&self, row: &Row, ours: &[f64], theirs: &[f64]) {
         let best = theirs.iter().copied().reduce(f64::min);
         let (target, limit) = match row.target {
             Some(Target::Share(by)) => (format!("1/{by}"), best.map(|best| best / f64::from(by))),
             Some(Target::AtMost(limit, remark)) => (row.show(limit) + remark, Some(limit)),
             None => (String::new(), None),
         };
-        let mut cells = vec![row.name.to_owned(), row.show(ours)];
+        let mut cells = vec![row.name.to_owned()];
+        cells.extend(ours.iter().map(|figure| row.show(*figure)));
+        cells.resize(3, String::new());
+        let ours = ours.iter().copied().fold(f64::MIN, f64::max);
         cells.extend(theirs.iter().map(|figure| row.show(*figure)));
-        cells.resize(2 + self.peers, String::new());
+        cells.resize(3 + self.peers, String::new());
         cells.push(best.map(|best| format!("1/{:.1}", best / ours)).unwrap_or_default());
         cells.push(target);
         cells.push(limit.map_or("", |limit| if ours <= limit { "yes" } else { "**no**" }).into());

@@ -6,8 +6,8 @@
 mod agent_loop;
 mod background;
 mod bad_input;
-mod code_mode;
 mod bad_requests;
+mod code_mode;
 mod connections;
 mod context;
 mod doctor;

@@ -13,6 +13,7 @@ mod evidence;
 mod gate;
 mod hooks;
 mod mcp;
+mod mode;
 mod models;
 mod planning;
 mod problems;
@@ -29,7 +30,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use deepcode_config::{AccessPreset, Environment};
+use deepcode_config::{AccessPreset, Environment, McpServer};
 use deepcode_model::Door;
 use deepcode_privacy::{Masker, Sources};
 use deepcode_protocol::{Event, Request, SessionId};
@@ -39,11 +40,13 @@ use parking_lot::Mutex;
 use crate::dictation::Recording;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::events::Events;
+pub use crate::mode::Mode;
 pub use crate::models::MAX_KEY_BYTES;
 use crate::problems::Problems;
 pub use crate::prompt::MAX_PROMPT_BYTES;
 pub use crate::questions::UNANSWERED;
 use crate::session::Session;
+pub use crate::session::{project_folders, title as session_title};
 
 /// How the agent answers the request whose parameters are `R`.
 pub trait Serve<R: Request> {
@@ -51,7 +54,7 @@ pub trait Serve<R: Request> {
     fn serve(&self, params: R) -> impl Future<Output = Result<R::Response>> + Send;
 }
 
-/// Choices from the command line, which outrank the settings.
+/// What a front end asks for. Its choices outrank the settings.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub access: Option<AccessPreset>,
@@ -61,6 +64,10 @@ pub struct Options {
     pub accept_edits: bool,
     /// Leave trust in the project to `deepcode trust`, since a script cannot answer for the user.
     pub skips_trust_question: bool,
+    /// Put each edit to the user as a question, for a front end that cannot show pending hunks.
+    pub asks_about_edits: bool,
+    /// The editor's, besides those of the settings.
+    pub mcp_servers: BTreeMap<String, McpServer>,
 }
 
 /// Every session of one workspace. Cheap to clone.
@@ -100,7 +107,7 @@ impl Agent {
             resuming: Arc::default(),
             told_warnings: Arc::default(),
         };
-        tokio::spawn(agent.clone().report_moved_hunks());
+        tokio::spawn(agent.report_moved_hunks());
         agent
     }
 
@@ -126,6 +133,11 @@ impl Agent {
         self.sessions.lock().iter().map(|(id, it)| (id.clone(), it.view.clone())).collect()
     }
 
+    /// Once it is not, every event of the session's turns so far has been sent.
+    pub fn is_at_work(&self, id: &SessionId) -> bool {
+        self.session(id).is_ok_and(|session| session.inbox.running_turn().is_some())
+    }
+
     fn session(&self, id: &SessionId) -> Result<Arc<Session>> {
         let unknown = || Error::invalid(format!("There is no session `{id}`. Start a new one."));
         self.sessions.lock().get(id).cloned().ok_or_else(unknown)
@@ -137,11 +149,14 @@ impl Agent {
         root.ok_or_else(|| Error::invalid("There is no folder to work in. Open one first."))
     }
 
-    async fn report_moved_hunks(self) {
-        let mut changes = self.workspace.subscribe();
-        while changes.changed().await.is_ok() {
-            for session in self.sessions.lock().values() {
-                session.events.emit(Event::ProposalsChanged);
+    /// Holds nothing that would keep the agent, and its MCP servers, from being dropped.
+    fn report_moved_hunks(&self) -> impl Future<Output = ()> + use<> {
+        let (mut changes, sessions) = (self.workspace.subscribe(), Arc::downgrade(&self.sessions));
+        async move {
+            while let (Ok(()), Some(sessions)) = (changes.changed().await, sessions.upgrade()) {
+                for session in sessions.lock().values() {
+                    session.events.emit(Event::ProposalsChanged);
+                }
             }
         }
     }

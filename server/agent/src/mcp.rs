@@ -16,7 +16,7 @@ impl Agent {
         let agent = self.clone();
         tokio::task::spawn_blocking(move || {
             if let Ok(Ok(config)) = agent.root().map(|it| Config::load(&agent.environment, &it)) {
-                agent.mcp.sync(&Arc::new(config));
+                agent.mcp.sync(&Arc::new(config.with_mcp_servers(&agent.options.mcp_servers)));
             }
         });
     }

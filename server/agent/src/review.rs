@@ -37,7 +37,6 @@ impl Serve<ProposalTextsParams> for Agent {
         let found = proposals.iter().find(|it| Some(&it.path) == path.as_ref());
         let Proposal { before, after, .. } = found
             .ok_or_else(|| Error::invalid(format!("Nothing is pending in {}.", params.uri)))?;
-        let text = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into();
         Ok(ProposalTexts { before: text(before), after: text(after) })
     }
 }
@@ -52,15 +51,23 @@ impl Serve<AcceptParams> for Agent {
 impl Serve<RejectParams> for Agent {
     async fn serve(&self, params: RejectParams) -> Result<Done> {
         let session = self.session(&params.session_id)?;
-        session.view.reject(selection(params.hunk_ids)?, params.comment).map_err(Error::failed)?;
-        session.end_trials_if_settled();
-        session.follow_edits();
-        session.save()?;
+        session.reject(selection(params.hunk_ids)?, params.comment)?;
         Ok(Done {})
     }
 }
 
 impl Session {
+    pub(crate) fn reject(
+        self: &Arc<Self>,
+        selection: Selection,
+        comment: Option<String>,
+    ) -> Result<()> {
+        self.view.reject(selection, comment).map_err(Error::failed)?;
+        self.end_trials_if_settled();
+        self.follow_edits();
+        self.save()
+    }
+
     /// Hunks that fail stay pending, and the rest are applied.
     pub(crate) async fn accept(self: &Arc<Self>, selection: Selection) -> Result<()> {
         self.errors.before_accept();
@@ -139,6 +146,11 @@ fn hunk(hunk: HunkInfo) -> wire::Hunk {
 fn range(range: TextRange) -> wire::Range {
     let position = |Position { line, character }| wire::Position { line, character };
     wire::Range { start: position(range.start), end: position(range.end) }
+}
+
+/// A file as an editor shows it.
+pub(crate) fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into()
 }
 
 pub(crate) fn uri(path: &Path) -> String {

@@ -68,6 +68,11 @@ impl Environment {
         })
     }
 
+    /// Where the sessions of every project are stored.
+    pub fn sessions_dir(&self) -> Result<PathBuf, ConfigError> {
+        self.path("DEEPCODE_SESSIONS_DIR").map_or_else(|| Ok(self.home()?.join("sessions")), Ok)
+    }
+
     /// A variable that names a path, made absolute.
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
         std::path::absolute(self.expand_tilde(Path::new(self.get(name)?))).ok()

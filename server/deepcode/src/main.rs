@@ -42,6 +42,8 @@ enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Serve Zed, JetBrains or Emacs with the Agent Client Protocol on standard input and output
+    Acp,
     /// List, export or delete this folder's sessions, or take their pending edits
     #[command(subcommand)]
     Session(session::Action),
@@ -88,6 +90,7 @@ fn execute(command: Command, environment: Environment) -> anyhow::Result<ExitCod
         Command::Run(args) => block_on(run::run(args, environment))?,
         Command::Provider(command) => block_on(provider::run(command, environment))?,
         Command::Lsp { .. } => block_on(deepcode_lsp::serve(environment)),
+        Command::Acp => block_on(deepcode_acp::serve(environment)),
         Command::Session(action) => block_on(session::run(action, environment))?,
         Command::Mcp(command) => block_on(mcp::run(command, environment))?,
         Command::Init => settings::init(&environment),

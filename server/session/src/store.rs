@@ -38,6 +38,18 @@ impl Store {
         Self { folder, workspace: workspace.to_string_lossy().into_owned().into() }
     }
 
+    /// Each workspace that has sessions in `sessions_dir`.
+    pub fn workspaces(sessions_dir: &Path) -> Vec<PathBuf> {
+        let paths = |folder: &Path| {
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path())
+        };
+        let workspace = |path: PathBuf| {
+            let header = BufReader::new(File::open(&path).ok()?).split(b'\n').next()?.ok()?;
+            Some(Header::parse(&path, &header).ok()?.workspace)
+        };
+        paths(sessions_dir).filter_map(|folder| paths(&folder).find_map(workspace)).collect()
+    }
+
     /// Where the transcripts of an existing session's sub-agents are. No list shows them.
     pub fn transcripts(&self, id: &str) -> Self {
         Self { folder: self.folder.join(id).with_extension(TRANSCRIPTS), ..self.clone() }

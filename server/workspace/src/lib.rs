@@ -12,6 +12,7 @@ mod error;
 mod hunk;
 mod lines;
 mod patch;
+mod polled;
 mod position;
 mod proposal;
 mod reader;
@@ -27,6 +28,7 @@ pub use deepcode_config::real_path;
 pub use disk::MAX_FILE_BYTES;
 pub use editor::{BufferEdit, Editor};
 pub use error::Error;
+pub use polled::PolledEditor;
 pub use position::{Encoding, LineBreaks, Position, TextChange, TextEdit, TextRange};
 pub use proposal::{
     Accepted, Change, Difference, Differs, Extent, HunkId, HunkInfo, HunkMark, Note, Proposal,

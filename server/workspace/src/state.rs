@@ -11,6 +11,7 @@ use crate::buffer::{Buffer, Buffers, DiskNews};
 use crate::draft::Draft;
 use crate::hunk::Tag;
 use crate::lines::{Lines, same_content};
+use crate::polled::Polled;
 use crate::position::Grid;
 use crate::reader::{Reader, ReaderKey};
 use crate::undo::Checkpoint;
@@ -21,6 +22,7 @@ pub(crate) struct State {
     pub(crate) roots: Vec<PathBuf>,
     pub(crate) grid: Grid,
     pub(crate) editor: Option<Arc<dyn Editor>>,
+    pub(crate) polled: Option<Polled>,
     pub(crate) buffers: Buffers,
     pub(crate) sessions: HashMap<SessionKey, Session>,
     pub(crate) views_made: u64,

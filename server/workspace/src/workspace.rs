@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How long an editor may take to answer a request.
-const ANSWER_TIME: Duration = Duration::from_secs(10);
+pub(crate) const ANSWER_TIME: Duration = Duration::from_secs(10);
 /// How long after that answer the change may take to show. Neovim holds changes back for 150 ms.
 const SHOW_TIME: Duration = Duration::from_secs(2);
 
@@ -194,6 +194,7 @@ impl Workspace {
     }
 
     pub(crate) async fn refresh_in(&self, editing: &MutexGuard<'_, ()>) {
+        self.poll_unsaved(Vec::new(), editing).await;
         let behind = self.with(State::check_disk);
         let reloads = self.with(|state| state.editor.as_ref().is_some_and(|it| it.reloads()));
         if reloads && !behind.is_empty() {
@@ -239,6 +240,10 @@ impl Workspace {
     /// Sends an edit and waits, for a bounded time, until the buffer shows it.
     pub(crate) async fn edit(&self, planned: Planned, _: &MutexGuard<'_, ()>) -> Result<(), Error> {
         let Planned { path, edit, awaited } = planned;
+        if self.is_polled() {
+            let written = self.write_polled(awaited).await;
+            return written.map_err(|reason| Error::NotApplied { path, reason });
+        }
         let (editor_path, version, hunks) =
             (edit.path.clone(), edit.version, awaited.hunks.clone());
         let shown = |state: &mut State| {

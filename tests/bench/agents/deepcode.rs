@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use deepcode_tests::{Editor, Project, Provider, Reply, Value, bash, call, edit, json, read};
 
-use super::{Agent, Answer, CONTEXT_WINDOW, Job, Launched};
+use super::{Agent, Answer, CONTEXT_WINDOW, Job, Launched, acp};
 
 #[derive(Clone)]
 pub(crate) struct Deepcode {
@@ -14,18 +14,23 @@ pub(crate) struct Deepcode {
     mcp_servers: Value,
     /// Follows the base URL, and so picks the dialect.
     endpoint: &'static str,
+    speaks_acp: bool,
 }
 
 impl Deepcode {
     pub(crate) fn new(binary: PathBuf) -> Self {
         let security = json!({"accessPreset": "full_access"});
-        Self { binary, security, mcp_servers: Value::Null, endpoint: "" }
+        Self { binary, security, mcp_servers: Value::Null, endpoint: "", speaks_acp: false }
     }
 
     /// With the default access, so that edits wait and commands run in the sandbox.
     pub(crate) fn guarded(&self) -> Self {
         let security = json!({"accessPreset": "ask", "permissions": {"bash": "allow"}});
         Self { security, ..self.clone() }
+    }
+
+    pub(crate) fn over_acp(&self) -> Self {
+        Self { speaks_acp: true, ..self.clone() }
     }
 
     pub(crate) fn with_mcp_servers(&self, mcp_servers: Value) -> Self {
@@ -65,6 +70,9 @@ impl Agent for Deepcode {
 
     fn launch(&self, project: &Project, provider: &Provider) -> Launched {
         let project = self.project(project, provider);
+        if self.speaks_acp {
+            return acp::launch(project.command(&self.binary), project.root());
+        }
         let started = Instant::now();
         let editor = project.editor().start();
         Launched {

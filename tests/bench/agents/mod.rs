@@ -1,5 +1,6 @@
 //! The agents in the race, behind one interface.
 
+mod acp;
 mod codex;
 mod deepcode;
 mod opencode;

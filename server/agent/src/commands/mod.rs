@@ -17,6 +17,7 @@ use deepcode_model::Conversation;
 use deepcode_protocol::Suggestion;
 use futures::future::BoxFuture;
 
+pub(crate) use self::permissions::PRESETS;
 pub(crate) use self::plan::{PLAN, plan_phase};
 pub(crate) use self::setup::SKILLS;
 use crate::session::Session;

@@ -8,7 +8,7 @@ use crate::session::Session;
 use crate::turn::Turn;
 use crate::{Agent, Error, Result};
 
-const PRESETS: [(AccessPreset, &str); 3] = [
+pub(crate) const PRESETS: [(AccessPreset, &str); 3] = [
     (AccessPreset::ReadOnly, "Edits and commands that write are refused"),
     (AccessPreset::Ask, "Edits wait for review, and commands that write ask"),
     (AccessPreset::FullAccess, "Edits are accepted at once, and commands run with no sandbox"),

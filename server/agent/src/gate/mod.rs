@@ -2,6 +2,7 @@
 
 mod approval;
 mod command;
+mod edits;
 mod program;
 mod secrets;
 mod stale;
@@ -13,16 +14,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use deepcode_model::{Image, ToolCall, ToolResult};
-use deepcode_policy::{Action, Confinement, Decision, Sight, Verdict};
+use deepcode_policy::{Action, Confinement, Decision, Sight};
 use deepcode_protocol::{Event, Facts};
 use deepcode_session::{CallReport, Entry};
 use deepcode_tools::{Call, Context, Output, ToolError};
-use deepcode_workspace::{Proposed, Selection};
+use futures::FutureExt;
 use futures::stream::{FuturesOrdered, StreamExt};
 use tokio::sync::MutexGuard;
 
 pub(crate) use self::approval::choice;
 use self::command::CommandCall;
+use self::edits::Author;
 pub(crate) use self::stale::names;
 use crate::hooks::HookedCall;
 use crate::review;
@@ -193,11 +195,7 @@ impl Turn {
             Ok((_, Action::Edit(edits))) => edits.iter().map(|it| self.names([&it.path])).collect(),
             _ => Vec::new(),
         };
-        let worked_on = match &call.plan {
-            Ok((_, Action::Read(paths))) => paths.clone(),
-            Ok((_, Action::Edit(edits))) => edits.iter().map(|it| it.path.clone()).collect(),
-            _ => Vec::new(),
-        };
+        let worked_on = call.plan.as_ref().map(|(_, it)| named_paths(it)).unwrap_or_default();
         let uri = call.file().map(review::uri);
         let output = self.pass(call, &hooked).await.unwrap_or_else(Output::from);
         let ok = output.is_ok();
@@ -248,6 +246,8 @@ impl Turn {
         self.unless_cancelled(approval, "before this call ran").await?;
         drop(asking);
         self.wait_for_edit_hooks().await;
+        let look = self.agent.workspace.look_at(named_paths(&action));
+        self.unless_cancelled(look.map(Ok), "before this call ran").await?;
         context.review = verdict.needs_review.then(|| verdict.reason.clone());
         let output = match &action {
             Action::Read(_) | Action::Mcp { .. } => {
@@ -262,10 +262,12 @@ impl Turn {
             // An edit is quick, and is never dropped half-way.
             Action::Edit(_) | Action::Note => {
                 let _writing = self.wait_to_write().await?;
+                let call_id = context.call_id.clone();
                 let mut output = call.run(context).await?;
                 if let Some(proposed) = output.proposed.take() {
                     self.await_edit(written, &action);
-                    output.text += &self.settle(proposed, &verdict).await;
+                    let author = Author { call_id: &call_id, tool: &written.name, title: &title };
+                    output.text += &self.settle(author, proposed, &verdict).await?;
                 }
                 Ok(output)
             }
@@ -293,22 +295,12 @@ impl Turn {
         let cancelled = || Err(ToolError(format!("The user cancelled the turn {when}.")));
         self.cancel.run_until_cancelled(work).await.unwrap_or_else(cancelled)
     }
+}
 
-    /// Accepts an edit's hunks if they need no review, and tells the model where they stand.
-    async fn settle(&self, proposed: Proposed, verdict: &Verdict) -> String {
-        self.session.events.emit(Event::ProposalsChanged);
-        let automatic =
-            verdict.decision == Decision::Allow || self.accepts_edits.load(Ordering::Relaxed);
-        match proposed.flag {
-            _ if proposed.hunks.is_empty() => String::new(),
-            Some(flag) => format!("\nIt is held for the user's review: {flag}"),
-            None if automatic => {
-                match self.session.root().accept(Selection::Only(proposed.hunks)).await {
-                    Ok(()) => "\nIt is applied.".into(),
-                    Err(error) => format!("\nIt could not be applied and is pending: {error}"),
-                }
-            }
-            None => "\nIt is pending the user's review.".into(),
-        }
+fn named_paths(action: &Action) -> Vec<PathBuf> {
+    match action {
+        Action::Read(paths) => paths.clone(),
+        Action::Edit(edits) => edits.iter().map(|it| it.path.clone()).collect(),
+        _ => Vec::new(),
     }
 }

@@ -5,6 +5,7 @@ use deepcode_protocol::Event;
 use deepcode_tools::{Output, Tried};
 
 use super::command::CommandCall;
+use super::edits::Author;
 use crate::blocking;
 use crate::evidence::Evidence;
 use crate::turn::Turn;
@@ -42,7 +43,10 @@ impl Turn {
         }
         if !edits.is_empty() {
             let verdict = self.judge("edit", &Action::Edit(edits));
-            output.text += &self.settle(proposed, &verdict).await;
+            let (call_id, tool) = (&*call.context.call_id, &*call.written.name);
+            let settled =
+                self.settle(Author { call_id, tool, title: call.title }, proposed, &verdict);
+            output.text += &settled.await.unwrap_or_else(|refusal| format!("\n{refusal}"));
         }
         // With only the user's unsaved text to show, there is no review for the check to join.
         if self.session.view.marks().is_empty() {

@@ -73,6 +73,7 @@ fn question(plan: String) -> PermissionRequest {
         choices: choices.map(|(decision, label)| choice(decision, label)).into(),
         document: Some(plan),
         takes_text: true,
+        ..Default::default()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const TITLE_CHARS: usize = 60;
 
 /// The start of a prompt, on one line.
-pub(crate) fn title(prompt: &str) -> String {
+pub fn title(prompt: &str) -> String {
     let words = prompt.split_whitespace().flat_map(|word| word.chars().chain([' ']));
     words.take(TITLE_CHARS).collect::<String>().trim_end().into()
 }

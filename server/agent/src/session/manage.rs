@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use deepcode_config::{Config, create_private_folder};
+use deepcode_config::{Config, Environment, create_private_folder};
 use deepcode_protocol::{
     CloseSessionParams, DeleteSessionParams, Done, ExportSessionParams, ExportSessionResponse,
     ForkSessionParams, ListSessionsParams, ListSessionsResponse, NewSessionResponse,
     RenameSessionParams, SessionId, SessionSummary,
 };
+use deepcode_session::Store;
 
 use super::undo::checkpoints;
 use super::{new_session_id, saved_outputs, store};
@@ -18,6 +19,12 @@ const MAX_TITLE_CHARS: usize = 200;
 
 /// What a session keeps besides its file.
 const FOLDERS: [fn(&Config, &SessionId) -> PathBuf; 3] = [checkpoints, saved_outputs, transcripts];
+
+/// The folder of each project that has stored sessions.
+pub async fn project_folders(environment: &Environment) -> Result<Vec<PathBuf>> {
+    let sessions_dir = environment.sessions_dir()?;
+    blocking(move || Store::workspaces(&sessions_dir)).await
+}
 
 impl Serve<ListSessionsParams> for Agent {
     async fn serve(&self, params: ListSessionsParams) -> Result<ListSessionsResponse> {

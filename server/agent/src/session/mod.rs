@@ -19,7 +19,8 @@ use deepcode_workspace::View;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::history::title;
+pub use self::history::title;
+pub use self::manage::project_folders;
 pub(crate) use self::resume::{facts_of, tool_ended};
 pub(crate) use self::undo::Travel;
 use crate::context::{Essentials, Meter};

@@ -211,6 +211,7 @@ impl Turn {
         text: String,
         additions: Additions,
     ) -> Result<()> {
+        self.review_earlier_edits().await;
         self.session.errors.before_turn();
         self.tell_review_news(conversation).await;
         self.session.push(conversation, self.compose(text, additions).await?);

@@ -15,6 +15,7 @@ impl Agent {
     /// The settings as they are now. The masker takes them too.
     pub(crate) fn load_settings(&self) -> Result<Config> {
         let config = Config::load(&self.environment, &self.root()?)?;
+        let config = config.with_mcp_servers(&self.options.mcp_servers);
         self.masker.refresh(Sources::from_config(&config, &self.workspace.roots()));
         Ok(config)
     }

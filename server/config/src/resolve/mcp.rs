@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Sources;
 use super::layer::Effect;
 use crate::format::without_blanks;
-use crate::{McpServer, Severity};
+use crate::{Config, McpServer, Severity, create_private_folder};
 
 /// These look for code and settings in the folder that they start in.
 const LAUNCHERS: &str = "bun bunx deno node npm npx pipx pnpm pnpx python uv uvx yarn";
@@ -40,6 +40,19 @@ pub(super) fn servers(
         }
     }
     servers
+}
+
+impl Config {
+    /// Adds an editor's servers, which are the user's too. A name in the settings outranks them.
+    pub fn with_mcp_servers(mut self, servers: &BTreeMap<String, McpServer>) -> Self {
+        for (name, mut server) in servers.clone() {
+            // Launchers start there, and nothing else need have made it. They report its absence.
+            let _ = create_private_folder(&self.home);
+            keep_out_of_project(&mut server, &self.home, &self.project_root);
+            self.mcp_servers.entry(name).or_insert(server);
+        }
+        self
+    }
 }
 
 /// The user's servers run in every project, so a cloned one must not choose what a launcher starts.

@@ -111,8 +111,7 @@ pub(crate) fn resolve(
     (sources.project.author, sources.project_limits.author) = (author, author);
     project_hooks.iter_mut().for_each(|source| source.layer.author = author);
 
-    let sessions_dir =
-        environment.path("DEEPCODE_SESSIONS_DIR").unwrap_or_else(|| home.join("sessions"));
+    let sessions_dir = environment.sessions_dir()?;
     let variables = &sources.variables;
     variables.show("HOME", &home, variables.values.home.is_some());
     variables.show("SESSIONS_DIR", &sessions_dir, variables.values.sessions_dir.is_some());

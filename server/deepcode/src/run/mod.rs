@@ -51,6 +51,7 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
         preset: args.preset,
         accept_edits: args.apply,
         skips_trust_question: true,
+        ..Options::default()
     };
     let agent = agent_here(environment, options)?;
     let session_id = if args.r#continue || args.resume.is_some() {

@@ -71,6 +71,7 @@ impl View {
     ) -> Result<TakenBack, Error> {
         let workspace = self.workspace();
         let editing = workspace.begin_editing().await;
+        workspace.poll_unsaved(workspace.polled_files(), &editing).await;
         workspace.refresh_in(&editing).await;
         let view = self.clone();
         let (history, mut plans, mut failures) =
@@ -166,6 +167,10 @@ impl View {
         // Left to the editor, a save spares the user its warning about a file that changed on disk.
         if file.is_clean && file.may_save && self.workspace().save_buffer(&file.editor_path).await {
             plan.disk.was = Entry::at(&plan.path)?;
+        }
+        // Such an editor saves what it is given, and with it the user's typing, which must stay.
+        if self.workspace().is_polled() && Entry::at(&plan.path)? != plan.disk.was {
+            plan.disk.entry = plan.disk.was.clone();
         }
         Ok(())
     }

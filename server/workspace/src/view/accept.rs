@@ -50,6 +50,7 @@ impl View {
             accepted.hunks.extend(ids.iter().filter(|id| !left.contains(id)));
             accepted.failures.extend(outcome.err().or(path.map(Error::Conflict)));
         }
+        self.workspace().with(State::close_saved);
         accepted
     }
 
@@ -60,6 +61,11 @@ impl View {
         unsaved: &mut Vec<PathBuf>,
     ) -> Result<(), Error> {
         let chosen = |draft: &Draft| draft.tags().any(|tag| ids.contains(&tag.id));
+        let paths = self.with(none, |session, _| {
+            let drafts = session.drafts.iter().filter(|draft| chosen(draft));
+            drafts.map(|draft| draft.path.clone()).collect()
+        });
+        self.workspace().poll(paths, editing).await;
         if self.with(chosen, |session, state| session.carry_out_operation(ids, state))? {
             self.workspace().refresh_in(editing).await;
         }

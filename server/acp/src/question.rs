@@ -1,0 +1,113 @@
+//! The agent's questions, as a request for permission or as a form.
+
+use agent_client_protocol::v1::schema::{
+    CreateElicitationRequest, ElicitationAction, ElicitationContentValue, ElicitationFormMode,
+    ElicitationSchema, ElicitationSessionScope, EnumOption, PermissionOption, PermissionOptionKind,
+    RequestPermissionOutcome, RequestPermissionRequest, StringPropertySchema, ToolCallUpdate,
+};
+use deepcode_agent::UNANSWERED;
+use deepcode_protocol::{Choice, PermissionRequest};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use crate::client::Client;
+
+const DENY: &str = "deny";
+const CHOICE_FIELD: &str = "choice";
+const TEXT_FIELD: &str = "text";
+
+pub(crate) enum Answer {
+    Given {
+        decision: String,
+        comment: Option<String>,
+    },
+    /// The client is stopping the turn.
+    Cancelled,
+}
+
+impl Answer {
+    pub(crate) fn allows(&self) -> bool {
+        matches!(self, Self::Given { decision, .. } if decision != DENY && decision != UNANSWERED)
+    }
+
+    /// Whatever was not on offer, the client's failure included, is no decision of the user's.
+    fn choosing(chosen: Option<&str>, choices: &[Choice]) -> Self {
+        let offered = chosen.filter(|chosen| choices.iter().any(|it| it.decision == *chosen));
+        Self::Given { decision: offered.unwrap_or(UNANSWERED).into(), comment: None }
+    }
+}
+
+pub(crate) fn ask(
+    client: &Client,
+    request: PermissionRequest,
+    call: ToolCallUpdate,
+) -> BoxFuture<'static, Answer> {
+    let has_forms = client.capabilities.elicitation.as_ref().is_some_and(|it| it.form.is_some());
+    if request.takes_text && request.document.is_none() && has_forms {
+        return fill_in(client, request, call);
+    }
+    let options = request.choices.iter().map(option).collect();
+    let response =
+        client.ask(RequestPermissionRequest::new(client.session_id.clone(), call, options));
+    let answer = response.map(move |response| match response.map(|it| it.outcome) {
+        Ok(RequestPermissionOutcome::Selected(it)) => {
+            Answer::choosing(Some(&it.option_id.0), &request.choices)
+        }
+        Ok(RequestPermissionOutcome::Cancelled) => Answer::Cancelled,
+        _ => Answer::choosing(None, &[]),
+    });
+    answer.boxed()
+}
+
+fn option(Choice { decision, label }: &Choice) -> PermissionOption {
+    let kind = match decision.as_str() {
+        DENY | "leave" => PermissionOptionKind::RejectOnce,
+        "session" | "always" | "acceptForTurn" | "acceptForTurnAndSession" => {
+            PermissionOptionKind::AllowAlways
+        }
+        _ => PermissionOptionKind::AllowOnce,
+    };
+    PermissionOption::new(decision.clone(), label.clone(), kind)
+}
+
+fn fill_in(
+    client: &Client,
+    PermissionRequest { title, reason, choices, .. }: PermissionRequest,
+    call: ToolCallUpdate,
+) -> BoxFuture<'static, Answer> {
+    let offered = choices.iter().filter(|choice| choice.decision != DENY);
+    let offered = Vec::from_iter(offered.map(|it| EnumOption::new(&it.decision, &it.label)));
+    let mut form = ElicitationSchema::new();
+    if !offered.is_empty() {
+        let choice = StringPropertySchema::new().title("Answer").one_of(offered);
+        form = form.property(CHOICE_FIELD, choice, false);
+    }
+    form = form.property(TEXT_FIELD, StringPropertySchema::new().title("In your own words"), false);
+    let scope = ElicitationSessionScope::new(client.session_id.clone());
+    let form = ElicitationFormMode::new(scope.tool_call_id(call.tool_call_id), form);
+    let message = format!("{title}\n\n{reason}");
+    let response = client.ask(CreateElicitationRequest::new(form, message.trim_end()));
+    let answer = response.map(move |response| {
+        let fields = match response.map(|it| it.action) {
+            Ok(ElicitationAction::Accept(accepted)) => accepted.content.unwrap_or_default(),
+            Ok(_) => Default::default(),
+            Err(_) => return Answer::choosing(None, &[]),
+        };
+        let field = |name| match fields.get(name) {
+            Some(ElicitationContentValue::String(text)) if !text.trim().is_empty() => Some(text),
+            _ => None,
+        };
+        match (field(TEXT_FIELD), field(CHOICE_FIELD)) {
+            (None, Some(chosen)) => Answer::choosing(Some(chosen), &choices),
+            (text, chosen) => {
+                let label = choices.iter().find(|it| Some(&it.decision) == chosen);
+                let words = |text: &String| match label {
+                    Some(Choice { label, .. }) => format!("{label}. {text}"),
+                    None => text.clone(),
+                };
+                Answer::Given { decision: DENY.into(), comment: text.map(words) }
+            }
+        }
+    });
+    answer.boxed()
+}

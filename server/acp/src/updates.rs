@@ -1,0 +1,130 @@
+//! The agent's events as session updates.
+
+use std::sync::Arc;
+
+use agent_client_protocol::v1::schema::{
+    ContentChunk, Cost, Plan, PlanEntry, PlanEntryPriority, PlanEntryStatus, SessionUpdate,
+    UsageUpdate,
+};
+use deepcode_protocol::{BackgroundCommand, Event, Step, StepStatus};
+
+use crate::calls::Calls;
+use crate::client::Client;
+use crate::markdown::plain;
+
+pub(crate) struct Updates {
+    client: Arc<Client>,
+    pub calls: Calls,
+    /// The session's cost so far, if it is known.
+    cost: Option<f64>,
+    /// The last chunk was the agent's, so a note must begin a new paragraph.
+    is_speaking: bool,
+    follows_status: bool,
+    /// The ids of the background commands that are running.
+    background: Vec<u32>,
+}
+
+impl Updates {
+    pub(crate) fn new(client: Arc<Client>) -> Self {
+        let calls = Calls::new(client.clone());
+        Self {
+            client,
+            calls,
+            cost: None,
+            is_speaking: false,
+            follows_status: false,
+            background: Vec::new(),
+        }
+    }
+
+    /// The client drew a live prompt itself, and a live failure from the prompt's response.
+    pub(crate) fn replay(&mut self, event: Event) {
+        match event {
+            Event::UserMessage { text } => {
+                self.is_speaking = false;
+                self.client.update(SessionUpdate::UserMessageChunk(chunk(text)));
+            }
+            Event::TurnEnded { error: Some(error), .. } => self.note(&error),
+            event => self.show(event),
+        }
+    }
+
+    pub(crate) fn show(&mut self, event: Event) {
+        let is_status = matches!(event, Event::Status { .. });
+        let follows_status = std::mem::replace(&mut self.follows_status, is_status);
+        match event {
+            Event::TurnStarted { .. } => self.is_speaking = false,
+            Event::TextDelta { text } => self.say(text),
+            Event::ReasoningDelta { text } => {
+                self.client.update(SessionUpdate::AgentThoughtChunk(chunk(text)));
+            }
+            Event::ToolStarted { call_id, tool, title } => {
+                self.is_speaking = false;
+                self.calls.start(call_id, tool, title);
+            }
+            Event::ToolOutput { call_id, text } => self.calls.print(&call_id, &text),
+            Event::ToolEdited { call_id, files } => self.calls.edit(&call_id, files),
+            Event::ToolEnded { call_id, ok, summary, facts } => {
+                self.calls.end(&call_id, ok, &summary, &facts);
+            }
+            Event::ChecklistChanged { steps } => {
+                let plan = Plan::new(steps.into_iter().map(plan_entry).collect());
+                self.client.update(SessionUpdate::Plan(plan));
+            }
+            Event::BackgroundChanged { commands } => self.tell_of_ended(&commands),
+            Event::Usage { session, .. } => self.cost = session.cost,
+            Event::Context { used, window } => {
+                let cost = self.cost.map(|amount| Cost::new(amount, "USD"));
+                let usage = UsageUpdate::new(used, window).cost(cost);
+                self.client.update(SessionUpdate::UsageUpdate(usage));
+            }
+            Event::Notice { text, .. } | Event::SecretsMasked { text, .. } => self.note(&text),
+            // What is said stays, so a countdown shows only its start.
+            Event::Status { text } if !follows_status => self.note(&text),
+            Event::ReplyRestarted => self.note("The connection broke; the answer starts again."),
+            _ => {}
+        }
+    }
+
+    /// A call showed the start of each, and nothing else would show its end.
+    fn tell_of_ended(&mut self, commands: &[BackgroundCommand]) {
+        let running = commands.iter().filter(|it| it.exit_code.is_none()).map(|it| it.id);
+        let ran = std::mem::replace(&mut self.background, running.collect());
+        for BackgroundCommand { id, command, exit_code } in commands {
+            if let Some(code) = exit_code.filter(|_| ran.contains(id)) {
+                let command = command.lines().next().unwrap_or_default();
+                self.note(&format!("Background command {id} exited with {code}: {command}"));
+            }
+        }
+    }
+
+    /// A message from deepcode itself, set off from the model's words.
+    pub(crate) fn note(&mut self, text: &str) {
+        let text = plain(text);
+        let quote = if text.contains('\n') { "" } else { "> " };
+        self.paragraph(&format!("{quote}{text}"));
+    }
+
+    fn paragraph(&mut self, markdown: &str) {
+        let gap = if self.is_speaking { "\n\n" } else { "" };
+        self.say(format!("{gap}{markdown}\n\n"));
+    }
+
+    fn say(&mut self, text: String) {
+        self.is_speaking = true;
+        self.client.update(SessionUpdate::AgentMessageChunk(chunk(text)));
+    }
+}
+
+fn chunk(text: String) -> ContentChunk {
+    ContentChunk::new(text.into())
+}
+
+fn plan_entry(Step { text, status }: Step) -> PlanEntry {
+    let status = match status {
+        StepStatus::Pending => PlanEntryStatus::Pending,
+        StepStatus::Active => PlanEntryStatus::InProgress,
+        StepStatus::Done => PlanEntryStatus::Completed,
+    };
+    PlanEntry::new(text, PlanEntryPriority::Medium, status)
+}
