@@ -533,24 +533,54 @@ text: string,
 /**
  * Where it stands.
  */
-status: GoalStatus, 
+state: GoalState, 
+/**
+ * One line: the state, its cause, and what is spent of the budget.
+ */
+status: string, 
 /**
  * The commands that the user confirmed. They run at every claim of completion.
  */
 checks: Array<string>, 
 /**
- * One line on what it has used of its budget, or why it stopped.
+ * What the user can do with it now.
  */
-detail: string, 
+actions: Array<GoalAction>, 
 /**
- * Once it has ended: the checks, their output and the diff, in Markdown.
+ * Present while it is complete, blocked or out of budget.
  */
-evidence?: string, };
+evidence?: GoalEvidence, };
+
+/**
+ * A button beside a goal.
+ */
+export type GoalAction = { 
+/**
+ * Its text.
+ */
+label: string, 
+/**
+ * The prompt to send. It works during a turn too.
+ */
+command: string, };
+
+/**
+ * What a goal ended with.
+ */
+export type GoalEvidence = { 
+/**
+ * The agent's summary and each check with its output, in Markdown.
+ */
+text: string, 
+/**
+ * What its turns changed, accepted or pending, as a unified diff. It may be empty.
+ */
+diff: string, };
 
 /**
  * Where a goal stands.
  */
-export type GoalStatus = "active" | "paused" | "blocked" | "outOfBudget" | "complete";
+export type GoalState = "active" | "paused" | "blocked" | "outOfBudget" | "complete";
 
 /**
  * One replacement in a file.

@@ -25,20 +25,38 @@ wire! {
         /// As the user gave it.
         pub text: String,
         /// Where it stands.
-        pub status: GoalStatus,
+        pub state: GoalState,
+        /// One line: the state, its cause, and what is spent of the budget.
+        pub status: String,
         /// The commands that the user confirmed. They run at every claim of completion.
         pub checks: Vec<String>,
-        /// One line on what it has used of its budget, or why it stopped.
-        pub detail: String,
-        /// Once it has ended: the checks, their output and the diff, in Markdown.
+        /// What the user can do with it now.
+        pub actions: Vec<GoalAction>,
+        /// Present while it is complete, blocked or out of budget.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
-        pub evidence: Option<String>,
+        pub evidence: Option<GoalEvidence>,
+    }
+
+    /// A button beside a goal.
+    pub struct GoalAction {
+        /// Its text.
+        pub label: String,
+        /// The prompt to send. It works during a turn too.
+        pub command: String,
+    }
+
+    /// What a goal ended with.
+    pub struct GoalEvidence {
+        /// The agent's summary and each check with its output, in Markdown.
+        pub text: String,
+        /// What its turns changed, accepted or pending, as a unified diff. It may be empty.
+        pub diff: String,
     }
 
     /// Where a goal stands.
     #[derive(Copy, Eq)]
-    pub enum GoalStatus {
+    pub enum GoalState {
         /// The agent is working on it.
         Active,
         /// It waits for the user to resume it.

@@ -18,6 +18,8 @@ mod failures;
 mod file_edits;
 mod file_search;
 mod file_secrets;
+mod goal_reviewer;
+mod goals;
 mod harness;
 mod hooks;
 mod install;

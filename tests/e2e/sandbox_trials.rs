@@ -353,18 +353,40 @@ fn the_check_turns_stale_with_the_text_and_one_action_runs_it_again() {
 }
 
 #[test]
+fn a_check_passes_beside_output_and_once_its_new_files_are_tested() {
+    let line = "sh a && echo same > built/kept && echo new > built/out && echo made > b";
+    let provider = turns([vec![write("a", "true\n"), bash(line)]]);
+    let project = allowing_commands(project().connect(&provider))
+        .file("built/kept", "same\n")
+        .file(".gitignore", "built\n");
+    project.shell("git init -q && git add -f built");
+    let editor = project.editor().start();
+    let session = editor.session();
+    session.ask("Go");
+    assert_eq!(check(&session)["passed"], false);
+    session.ask("/check");
+    assert_eq!(check(&session)["passed"], true, "{}", check(&session));
+}
+
+#[test]
 fn no_check_passes_on_what_the_review_lacks() {
     for (lines, text) in [
         (&["sh test", "mkdir made && ls"][..], "`sh test` failed on these changes"),
         (&["sed -i s/bad/good/ image", "sh test"], "but with a change to image that cannot"),
         (&["chmod +x a", "./a"], "but with a change to a that cannot"),
         (&["ln -s a link", "sh link"], "but with a change to link that cannot"),
+        (&["echo true > vendor/test", "sh vendor/test"], "but with a change to vendor/test that"),
+        (&["rm -r vendor", "sh a"], "but with a change to vendor/test that cannot"),
+        (&["sh a && echo false > b"], "but it created b, which it may not have tested"),
     ] {
         let calls = [write("a", "true\n")].into_iter().chain(lines.iter().map(|line| bash(line)));
         let provider = turns([calls.collect()]);
         let project = allowing_commands(project().connect(&provider))
             .file("image", "bad\0")
-            .file("test", "grep -q good image");
+            .file("test", "grep -q good image")
+            .file("vendor/test", "false")
+            .file(".gitignore", "vendor\n");
+        project.shell("git init -q && git add -f vendor");
         let editor = project.editor().start();
         let session = editor.session();
         session.ask("Go");

@@ -61,18 +61,20 @@ impl Evidence {
         let on =
             if stale { "on earlier text, which has changed since" } else { "on these changes" };
         let mut text = format!("`{start}{cut}` {result} {on}");
-        let unproposed = &self.freshness.tested.unproposed;
+        let Tested { unproposed, created, .. } = &self.freshness.tested;
         if let Some(name) = unproposed {
             text += &format!(", but with a change to {name} that cannot be proposed");
+        } else if let Some(name) = created.as_ref().filter(|_| passed) {
+            text += &format!(", but it created {name}, which it may not have tested");
         }
-        let passed = passed && unproposed.is_none();
+        let passed = passed && unproposed.is_none() && created.is_none();
         Check { command: self.command.clone(), passed, stale, text }
     }
 }
 
 /// A pipeline or a list exits as its last command does, as in `cargo test | tail`. Nor does the exit
 /// code tell of a command that is negated, in the background, or in an inner shell's pipeline.
-fn may_hide_a_failure(line: &str) -> bool {
+pub(crate) fn may_hide_a_failure(line: &str) -> bool {
     let words: Vec<_> = line.split_whitespace().collect();
     let has_inner_shell = words
         .windows(2)

@@ -11,6 +11,7 @@ mod error;
 mod events;
 mod evidence;
 mod gate;
+mod goal;
 mod hooks;
 mod mcp;
 mod mode;
@@ -40,6 +41,7 @@ use parking_lot::Mutex;
 use crate::dictation::Recording;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::events::Events;
+pub use crate::goal::{Budget, Terms};
 pub use crate::mode::Mode;
 pub use crate::models::MAX_KEY_BYTES;
 use crate::problems::Problems;
@@ -62,6 +64,8 @@ pub struct Options {
     pub preset: Option<String>,
     /// Accept edits as they come.
     pub accept_edits: bool,
+    /// The prompt must set or resume a goal, which gets these checks and limits.
+    pub goal: Option<Terms>,
     /// Leave trust in the project to `deepcode trust`, since a script cannot answer for the user.
     pub skips_trust_question: bool,
     /// Put each edit to the user as a question, for a front end that cannot show pending hunks.

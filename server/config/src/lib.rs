@@ -61,6 +61,7 @@ pub struct Config {
     pub agent: AgentDefaults,
     pub setup: Setup,
     pub context: Context,
+    pub goal: GoalRules,
     pub dictation: Option<Dictation>,
     /// The user's, and then the project's if it is trusted.
     pub hooks: Vec<Hook>,
@@ -144,6 +145,24 @@ pub enum Effort {
 impl Effort {
     pub const ALL: [Self; 7] =
         [Self::None, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::Xhigh, Self::Max];
+}
+
+/// How a goal's claims of completion are judged.
+#[derive(Debug, Clone)]
+pub struct GoalRules {
+    pub completion_verifier: CompletionVerifier,
+    pub max_rejections: u32,
+}
+
+/// Ordered from the most lenient to the strictest.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum CompletionVerifier {
+    Off,
+    Rule,
+    Reviewer,
 }
 
 /// How a conversation is kept within the model's window.

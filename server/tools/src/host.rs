@@ -3,6 +3,7 @@
 use deepcode_protocol::Step;
 use futures::future::BoxFuture;
 
+use crate::goal::GoalCall;
 use crate::{Context, Output, ToolError, UserAnswer};
 
 /// The running turn, as its tools see it. Holding it keeps the turn's session in memory.
@@ -35,4 +36,7 @@ pub trait Host: Send + Sync {
         tool: &'a str,
         arguments: String,
     ) -> BoxFuture<'a, Output>;
+
+    /// Takes the model's report on the session's goal, and returns what it is told.
+    fn goal(&self, call: GoalCall) -> BoxFuture<'_, Result<String, ToolError>>;
 }

@@ -8,6 +8,7 @@ mod bash;
 mod checklist;
 mod code;
 mod files;
+pub mod goal;
 mod host;
 pub mod long_text;
 pub mod mcp;

@@ -30,7 +30,11 @@ const TOOLS: &[Entry] = &[
 ];
 
 /// Too seldom needed to be described in every request. The search tool names and reaches them.
-const RARE: &[Entry] = &[entry::<crate::process::Process>(), entry::<crate::code::Code>()];
+const RARE: &[Entry] = &[
+    entry::<crate::goal::GoalCall>(),
+    entry::<crate::process::Process>(),
+    entry::<crate::code::Code>(),
+];
 
 const SEARCH: Entry = entry::<crate::search::Search>();
 

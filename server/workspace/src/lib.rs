@@ -34,7 +34,7 @@ pub use proposal::{
     Accepted, Change, Difference, Differs, Extent, HunkId, HunkInfo, HunkMark, Note, Proposal,
     ProposalKind, Proposed, Selection,
 };
-pub use undo::{Gap, TakenBack, Uncovered, WatchedCommand, checkpoint_folder};
+pub use undo::{ChangedFile, Gap, TakenBack, Uncovered, WatchedCommand, checkpoint_folder};
 pub use view::{StoredView, View};
 pub use workspace::Workspace;
 

@@ -4,6 +4,7 @@ mod background;
 mod chat;
 mod check;
 mod compact;
+mod goal;
 mod mcp;
 mod model;
 mod permissions;
@@ -17,6 +18,7 @@ use deepcode_model::Conversation;
 use deepcode_protocol::Suggestion;
 use futures::future::BoxFuture;
 
+pub(crate) use self::goal::GOAL;
 pub(crate) use self::permissions::PRESETS;
 pub(crate) use self::plan::{PLAN, plan_phase};
 pub(crate) use self::setup::SKILLS;
@@ -38,6 +40,7 @@ pub(crate) const COMMANDS: &[Command] = &[
     setup::SKILLS,
     check::CHECK,
     background::BACKGROUND,
+    goal::GOAL,
     privacy::PRIVACY,
     mcp::MCP,
     chat::HELP,

@@ -42,6 +42,7 @@ impl Essentials {
 
 impl Turn {
     pub(super) fn digest(&self, summary: &str, room: usize) -> String {
+        let goal = self.session.goal_briefing().unwrap_or_default();
         let essentials = self.session.essentials.lock();
         let cap = fair_share(essentials.requests.iter().map(String::len).collect(), room / 6);
         let requests = essentials
@@ -56,6 +57,7 @@ impl Turn {
             ),
             ("Files that you edited", self.stow(&files.collect::<String>(), room / 10)),
             ("Summary of the work", self.stow(summary, room / 8)),
+            ("The goal", self.stow(&goal, room / 4)),
         ];
         let progress = essentials
             .progress

@@ -1,9 +1,11 @@
 //! Runs an approved command, and offers it again if the sandbox was what stopped it.
 
 use deepcode_model::ToolCall;
-use deepcode_policy::{Action, Command, Decision, Verdict};
+use deepcode_policy::{Action, Command, Confinement, Decision, Verdict};
 use deepcode_tools::{Call, Context, Output, ToolError};
 
+use super::stale::is_the_agents;
+use crate::goal::Run;
 use crate::turn::Turn;
 
 /// One for the network and one for a folder.
@@ -61,6 +63,7 @@ impl Turn {
     ) -> Result<Output, ToolError> {
         let is_trial = self.is_trial(&verdict).await;
         let Verdict { confinement, sight, read_only, may_check, .. } = verdict;
+        let may_write = confinement != Confinement::ReadOnly;
         let context = Context { confinement, sight, is_trial, ..call.context.clone() };
         let watch = async {
             Ok(if read_only || is_trial {
@@ -72,6 +75,7 @@ impl Turn {
         };
         let watched = self.unless_cancelled(watch, "before this call ran").await?;
         let stale = self.stale_note();
+        let missed_edits = !is_trial && self.session.view.differences().iter().any(is_the_agents);
         let during = "while this command ran, so it may have done part of its work";
         let result = self.unless_cancelled(call.call.run(context), during).await;
         if let Some((watched, _writing)) = watched {
@@ -79,6 +83,15 @@ impl Turn {
         }
         self.agent.workspace.refresh().await;
         let mut output = result?;
+        let tested = output.tried.as_ref().and_then(|tried| tried.tested.as_ref());
+        self.note_run(Run {
+            command: call.title.into(),
+            may_check,
+            succeeded: output.facts.exit_code == Some(0),
+            missed_edits,
+            sources_moved: is_trial && may_write && tested.is_none_or(|it| it.differs_in_view()),
+            unproposed: tested.and_then(|tested| tested.unproposed.clone()),
+        });
         match output.tried.take() {
             Some(mut tried) => {
                 tried.tested = tried.tested.filter(|_| may_check);

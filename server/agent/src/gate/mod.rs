@@ -287,7 +287,7 @@ impl Turn {
         self.unless_cancelled(writing, "before this call ran").await
     }
 
-    async fn unless_cancelled<T>(
+    pub(crate) async fn unless_cancelled<T>(
         &self,
         work: impl Future<Output = Result<T, ToolError>>,
         when: &str,

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use deepcode_policy::Verdict;
 use deepcode_protocol::Choice;
 use deepcode_tools::ToolError;
-use deepcode_workspace::{Differs, Selection};
+use deepcode_workspace::{Difference, Differs, Selection};
 
 use super::approval::choice;
 use crate::turn::Turn;
@@ -36,9 +36,7 @@ impl Turn {
             self.save().await;
             return None;
         }
-        let ours = differences
-            .iter()
-            .filter(|it| matches!(it.how, Differs::Pending | Differs::AcceptedUnsaved));
+        let ours = differences.iter().filter(|it| is_the_agents(it));
         let names = self.names(ours.map(|it| &it.path));
         let would_miss = !names.is_empty() && !self.is_trial(verdict).await;
         would_miss.then(|| format!("The agent's edits of {names} are not on disk yet."))
@@ -80,6 +78,10 @@ impl Turn {
     pub(crate) fn names(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
         names(&self.config.project_root, paths)
     }
+}
+
+pub(super) fn is_the_agents(difference: &Difference) -> bool {
+    matches!(difference.how, Differs::Pending | Differs::AcceptedUnsaved)
 }
 
 /// Paths as people write them, in a list of bounded length.

@@ -9,7 +9,7 @@ impl Turn {
     /// Counts a reply towards this turn, those that it works for and the user's session, and
     /// reports the sums.
     pub(crate) fn count_usage(&self, reply: &Reply) {
-        let Some(usage) = reply.usage else { return };
+        let Some(usage) = reply.usage else { return self.root().session.charge_goal(None) };
         let add_to = |sum: &mut Usage| {
             *sum += usage;
             on_the_wire(*sum)
@@ -18,6 +18,7 @@ impl Turn {
             add_to(&mut self.usage.lock());
             return parent.count_usage(reply);
         }
+        self.session.charge_goal(Some(usage));
         // Held until the sums are sent, so that those of sub-agents never overtake each other.
         let mut sum = self.usage.lock();
         let turn = add_to(&mut sum);

@@ -14,6 +14,7 @@ use deepcode_session::Memory;
 pub(crate) use self::parse::SHORTCUTS;
 use self::parse::{Input, Reference};
 use crate::commands::{self, Command};
+use crate::goal::{Order, Pursue};
 use crate::planning::Phase;
 use crate::setup::presets::Preset;
 use crate::{Error, Result};
@@ -71,6 +72,8 @@ pub(crate) struct Additions {
     attachments: Vec<Attachment>,
     /// Set by `/plan`. It changes the policy, so the message needs a turn of its own.
     pub phase: Option<Phase>,
+    /// The goal that it sets or resumes.
+    pub goal: Option<Pursue>,
 }
 
 impl Prompt {
@@ -94,7 +97,7 @@ impl Prompt {
                 if name.eq_ignore_ascii_case(commands::SKILLS.name) && !argument.is_empty() =>
             {
                 let references = parse::skill_and_task(&argument).map_err(Error::invalid)?;
-                Work::Message(Additions { references, attachments, phase: None })
+                Work::Message(Additions { references, attachments, ..Additions::default() })
             }
             Input::Command { name, argument }
                 if name.eq_ignore_ascii_case(commands::PLAN.name)
@@ -102,11 +105,27 @@ impl Prompt {
             {
                 let references = parse::references(&argument).map_err(Error::invalid)?;
                 let phase = commands::plan_phase(&argument);
-                Work::Message(Additions { references, attachments, phase })
+                Work::Message(Additions { references, attachments, phase, goal: None })
+            }
+            Input::Command { name, argument } if name.eq_ignore_ascii_case(commands::GOAL.name) => {
+                match Order::parse(&argument).map_err(Error::invalid)? {
+                    Order::Manage(_) => Work::Command(&commands::GOAL, argument),
+                    Order::Pursue(order) => {
+                        let references =
+                            parse::references(order.text.as_deref().unwrap_or_default());
+                        let references = references.map_err(Error::invalid)?;
+                        Work::Message(Additions {
+                            references,
+                            attachments,
+                            goal: Some(order),
+                            phase: None,
+                        })
+                    }
+                }
             }
             Input::Command { name, argument } => Work::Command(commands::find(&name)?, argument),
             Input::Message(references) => {
-                Work::Message(Additions { references, attachments, phase: None })
+                Work::Message(Additions { references, attachments, ..Additions::default() })
             }
         };
         Ok(Self { text, work })

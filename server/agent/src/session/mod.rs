@@ -22,10 +22,11 @@ use serde::{Deserialize, Serialize};
 pub use self::history::title;
 pub use self::manage::project_folders;
 pub(crate) use self::resume::{facts_of, tool_ended};
-pub(crate) use self::undo::Travel;
+pub(crate) use self::undo::{Travel, checkpoints};
 use crate::context::{Essentials, Meter};
 use crate::events::Emitter;
 use crate::evidence::Evidence;
+use crate::goal::{Goal, Pursuit};
 use crate::hooks::{AwaitedEdit, Hooks};
 use crate::problems::ErrorWatch;
 use crate::questions::Questions;
@@ -41,6 +42,8 @@ pub(crate) struct Session {
     pub shell: Shell,
     pub background: Background,
     pub evidence: Mutex<Option<Evidence>>,
+    /// Present while a turn works on the goal.
+    pub pursuit: Mutex<Option<Pursuit>>,
     pub events: Emitter,
     pub questions: Questions,
     pub inbox: Inbox,
@@ -71,6 +74,8 @@ pub(crate) struct State {
     pub context_percent: u64,
     pub grants: Grants,
     pub setup: Setup,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub awaited_edits: Vec<AwaitedEdit>,
 }
@@ -103,6 +108,7 @@ impl Agent {
             shell: Shell::default(),
             background: crate::background::listed_on(events.clone()),
             evidence: Mutex::default(),
+            pursuit: Mutex::default(),
             questions: Questions::new(events.clone()),
             events,
             inbox: Inbox::default(),

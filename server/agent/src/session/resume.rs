@@ -38,6 +38,7 @@ impl Agent {
         };
         let running_turn = session.inbox.running_turn();
         events.extend(session.planning_events());
+        events.extend(session.goal_event());
         events.extend(session.undo_report.lock().clone());
         let commands = session.background.list();
         events.extend((!commands.is_empty()).then_some(Event::BackgroundChanged { commands }));
@@ -58,6 +59,7 @@ impl Agent {
             let view = StoredView::deserialize(&stored.state["view"]).map_err(damaged)?;
             session.view.restore(view.with_checkpoints_in(&checkpoints(&config, &session.id)));
         }
+        session.pause_loaded_goal();
         *session.journal.lock() = Some(journal);
         let mut sub_agents = sub_agents_at_work(&stored.entries);
         let unanswered = unanswered_calls(&stored.entries).into_iter();

@@ -50,6 +50,7 @@ impl Session {
     pub(crate) fn begin_checkpoint(&self, config: &Config, turn_id: &str) {
         self.undo_report.lock().take();
         self.background.begin_turn(turn_id);
+        self.add_turn_to_goal(turn_id);
         if let Err(error) = self.view.begin_turn(checkpoints(config, &self.id).join(turn_id)) {
             self.events.warn(format!("It will not be possible to undo this turn: {error}"));
         }
@@ -94,6 +95,7 @@ impl Session {
         let ids: Vec<_> = turns.iter().map(|(id, _)| *id).collect();
         let stopped = self.background.undo(&ids).await;
         self.append(record);
+        self.reopen_goal_of(&ids);
         self.save()?;
         let before = self.progress();
         self.recall(self.stored()?.entries, conversation);
@@ -138,6 +140,6 @@ fn report(headline: &str, taken: &TakenBack, stopped: &[String], config: &Config
     UndoResponse { complete: left.is_empty(), text: [done, left].concat().join("\n") }
 }
 
-pub(super) fn checkpoints(config: &Config, id: &SessionId) -> PathBuf {
+pub(crate) fn checkpoints(config: &Config, id: &SessionId) -> PathBuf {
     checkpoint_folder(&config.home, &id.0)
 }

@@ -13,6 +13,9 @@ use crate::tool_names::means;
 /// The id that chooses no preset, in spite of `defaultPreset`.
 pub(crate) const NONE: &str = "none";
 
+/// No file can give a preset this id.
+pub(super) const REVIEWER: &str = "goal/reviewer";
+
 const BUILT_IN: [(&str, &str); 3] = [
     (NONE, "---\ndescription: Every tool, and the usual prompt.\n---"),
     (
@@ -102,6 +105,10 @@ pub(super) fn catalogue(files: &Files) -> String {
 }
 
 impl Preset {
+    pub(crate) fn reviewer() -> Self {
+        Self::parse(REVIEWER, include_str!("../goal/reviewer.md")).expect("the file is fixed")
+    }
+
     pub(crate) fn parse(id: &str, text: &str) -> std::result::Result<Self, String> {
         let (keys, prompt) = FrontMatter::split(text)?;
         let mut tools = tool_names(&keys, "tools")?.or(tool_names(&keys, "allowed-tools")?);

@@ -1,9 +1,9 @@
 //! What a sub-agent is told, and which tools it goes without.
 
-use deepcode_tools::agent;
+use deepcode_tools::{agent, goal, search};
 
 use super::Setup;
-use super::presets::{NONE, Preset};
+use super::presets::{NONE, Preset, REVIEWER};
 
 /// A sub-agent may start others, and those may not.
 const MAX_DEPTH: usize = 2;
@@ -22,13 +22,19 @@ pub(crate) struct SubAgent {
     pub heading: String,
     /// The preset of each agent that it works for, the root first.
     above: Vec<Option<Preset>>,
+    is_reviewer: bool,
 }
 
 impl Setup {
     pub(crate) fn for_sub_agent(&self, heading: String, preset: Option<Preset>) -> Self {
         let mut above = self.sub_agent.as_ref().map(|it| it.above.clone()).unwrap_or_default();
         above.push(self.preset.clone());
-        Self { preset, sub_agent: Some(SubAgent { heading, above }), ..Self::default() }
+        let is_reviewer = preset.as_ref().is_some_and(|preset| preset.id == REVIEWER);
+        Self {
+            preset,
+            sub_agent: Some(SubAgent { heading, above, is_reviewer }),
+            ..Self::default()
+        }
     }
 
     /// What hooks call this kind of sub-agent.
@@ -41,6 +47,10 @@ impl Setup {
 impl SubAgent {
     /// Says why, if its place keeps it from this tool.
     pub(super) fn check(&self, tool: &str) -> Result<(), String> {
+        // It runs the goal's checks again through these.
+        if self.is_reviewer && [goal::NAME, search::NAME].contains(&tool) {
+            return Ok(());
+        }
         if KEPT_FOR_THE_ROOT.contains(&tool) {
             return Err(format!("A sub-agent has no tool `{tool}`."));
         }

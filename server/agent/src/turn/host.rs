@@ -1,6 +1,7 @@
 //! Hands each request of a tool to the part of the agent that answers it.
 
 use deepcode_protocol::Step;
+use deepcode_tools::goal::GoalCall;
 use deepcode_tools::{Context, Host, Output, ToolError, UserAnswer};
 use futures::future::BoxFuture;
 
@@ -42,5 +43,9 @@ impl Host for Turn {
         arguments: String,
     ) -> BoxFuture<'a, Output> {
         Box::pin(self.run_program_call(program, tool, arguments))
+    }
+
+    fn goal(&self, call: GoalCall) -> BoxFuture<'_, Result<String, ToolError>> {
+        Box::pin(self.answer_goal_call(call))
     }
 }

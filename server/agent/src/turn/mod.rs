@@ -60,6 +60,9 @@ impl Serve<StartTurnParams> for Agent {
     async fn serve(&self, params: StartTurnParams) -> Result<StartTurnResponse> {
         let session = self.session(&params.session_id)?;
         let prompt = Prompt::new(params.text, params.attachments)?;
+        if let Some(turn_id) = self.steer_goal(&session, &prompt)? {
+            return Ok(StartTurnResponse { turn_id });
+        }
         let start = |turn_id, cancel| self.spawn_turn(&session, turn_id, cancel);
         // Those that are open now, and not one that the prompt itself leads to.
         let closed = session.questions.give_way_to_prompt();
@@ -144,7 +147,7 @@ impl Turn {
                 }
                 session.record(Entry::Turn { id: self.id.clone(), prompt: text.clone() });
                 session.begin_checkpoint(&self.config, &self.id);
-                let outcome = self.converse(conversation, text, additions).await;
+                let outcome = self.with_goal(self.converse(conversation, text, additions)).await;
                 self.agent.tell_of_mcp_failures(session);
                 outcome.inspect_err(|error| session.record(Entry::Failure(error.to_string())))
             }
@@ -214,7 +217,7 @@ impl Turn {
         self.review_earlier_edits().await;
         self.session.errors.before_turn();
         self.tell_review_news(conversation).await;
-        self.session.push(conversation, self.compose(text, additions).await?);
+        self.add_prompt(conversation, text, additions).await?;
         let mut repeats = Repeats::default();
         let mut owes_reply = true;
         let mut stops_blocked = 0;
@@ -226,22 +229,41 @@ impl Turn {
                     continue;
                 }
                 self.session.record(Entry::Steering(text.clone()));
-                self.session.push(conversation, self.compose(text, additions).await?);
+                self.add_prompt(conversation, text, additions).await?;
                 owes_reply = true;
             } else if owes_reply {
-                owes_reply = self.step(conversation, &mut repeats).await?;
+                if !self.goal_allows_a_step().await? {
+                    break;
+                }
+                owes_reply = self.step(conversation, &mut repeats).await? && !self.has_claimed();
             } else if let Some(plan) = self.new_plan(conversation) {
                 self.review_plan(plan).await?;
                 if !self.session.inbox.next_is(Prompt::can_join) {
                     break;
                 }
-            } else if self.hooks_go_on(conversation, &mut stops_blocked).await {
+            } else if self.hooks_go_on(conversation, &mut stops_blocked).await
+                || self.goal_goes_on(conversation).await?
+            {
                 owes_reply = true;
             } else {
                 break;
             }
         }
         Ok(())
+    }
+
+    async fn add_prompt(
+        &self,
+        conversation: &mut Conversation,
+        text: String,
+        mut additions: Additions,
+    ) -> Result<()> {
+        let goal = additions.goal.take();
+        self.session.push(conversation, self.compose(text, additions).await?);
+        match goal {
+            Some(order) => self.take_up_goal(conversation, order).await,
+            None => Ok(()),
+        }
     }
 
     /// One request and its tool calls. Says whether there are results for the model to answer.

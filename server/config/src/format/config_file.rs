@@ -7,7 +7,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::values::{self, Domain};
-use crate::{AccessPreset, Effort, EgressMode, McpServer, Permission, Profile};
+use crate::{AccessPreset, CompletionVerifier, Effort, EgressMode, McpServer, Permission, Profile};
 
 /// Settings for deepcode.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -18,6 +18,7 @@ pub(crate) struct ConfigFile {
     _schema: Option<String>,
     pub(crate) security: SecuritySection,
     pub(crate) agents: AgentsSection,
+    pub(crate) goal: GoalSection,
     pub(crate) skills: SkillsSection,
     pub(crate) providers: ProvidersSection,
     #[serde(rename = "mcpServers")]
@@ -75,6 +76,19 @@ pub(crate) struct DefaultsSection {
     /// Near the context limit, first replaces stale tool results with stubs, and summarises only
     /// if that is not enough. Off by default.
     pub(crate) microcompact: Option<bool>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct GoalSection {
+    /// What tests a claim of completion besides the confirmed checks; `off` by default. `rule`
+    /// turns it back while the agent's latest check failed or no file was changed. `reviewer` also
+    /// has a second agent read the changes and run the checks again.
+    pub(crate) completion_verifier: Option<CompletionVerifier>,
+    /// That many rejections in a row with no file change between them block a goal; 3 by default.
+    /// So do 10 in all.
+    #[schemars(range(min = 1))]
+    pub(crate) max_rejections: Option<u32>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

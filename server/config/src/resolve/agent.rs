@@ -2,12 +2,13 @@
 
 use super::Sources;
 use super::layer::{Effect, Layer, split};
-use crate::{AgentDefaults, Context, DIRECT_CONNECTION, Setup};
+use crate::{AgentDefaults, CompletionVerifier, Context, DIRECT_CONNECTION, GoalRules, Setup};
 
 const CONNECTION: &str = "agents.defaults.connection";
 const MODEL: &str = "agents.defaults.model";
 const EFFORT: &str = "agents.defaults.reasoningEffort";
 const PRESET: &str = "agents.defaults.defaultPreset";
+const VERIFIER: &str = "goal.completionVerifier";
 const DISABLED_SKILLS: &str = "skills.disabled";
 
 pub(super) fn defaults(sources: &Sources<'_>) -> AgentDefaults {
@@ -74,6 +75,19 @@ pub(super) fn setup(sources: &Sources<'_>) -> Setup {
     let excludes = excludes.filter(|globs| !globs.is_empty());
     sources.variables.set("INSTRUCTION_EXCLUDES", &mut setup.instruction_excludes, excludes);
     setup
+}
+
+pub(super) fn goal(sources: &Sources<'_>) -> GoalRules {
+    let mut rules = GoalRules { completion_verifier: CompletionVerifier::Off, max_rejections: 3 };
+    for layer in [&sources.user, &sources.project] {
+        let goal = &layer.values.goal;
+        let verifier = &mut rules.completion_verifier;
+        layer.set_guarded(VERIFIER, verifier, goal.completion_verifier, |old, new| {
+            Effect::NeedsTrust.only_if(new < old)
+        });
+        layer.set("goal.maxRejections", &mut rules.max_rejections, goal.max_rejections);
+    }
+    rules
 }
 
 pub(super) fn context(sources: &Sources<'_>) -> Context {

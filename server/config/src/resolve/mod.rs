@@ -121,6 +121,7 @@ pub(crate) fn resolve(
     let agent = agent::defaults(&sources);
     let setup = agent::setup(&sources);
     let context = agent::context(&sources);
+    let goal = agent::goal(&sources);
     let dictation = connections::dictation(&sources.user);
     let logging = logging(&sources, &home);
 
@@ -147,6 +148,7 @@ pub(crate) fn resolve(
         agent,
         setup,
         context,
+        goal,
         dictation,
         hooks,
         logging,

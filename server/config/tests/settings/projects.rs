@@ -141,3 +141,18 @@ fn unsaved_text_is_checked_as_the_file_it_would_be() {
     assert_eq!(check(SETTINGS), Some(1));
     assert_eq!(check("project/.vscode/settings.json"), None);
 }
+
+#[test]
+fn a_project_lowers_the_verifier_of_goals_only_with_trust() {
+    use deepcode_config::CompletionVerifier::{Off, Reviewer, Rule};
+    for (theirs, untrusted, trusted) in [("off", Rule, Off), ("reviewer", Reviewer, Reviewer)] {
+        let project =
+            format!(r#"{{"goal": {{"completionVerifier": "{theirs}", "maxRejections": 0}}}}"#);
+        let user = r#"{"goal": {"completionVerifier": "rule", "maxRejections": 5}}"#;
+        let machine = Machine::with(&[(USER, user), (PROJECT, &project)]);
+        let config = machine.load();
+        assert_eq!((config.goal.completion_verifier, config.goal.max_rejections), (untrusted, 5));
+        config.trust.grant().unwrap();
+        assert_eq!(machine.load().goal.completion_verifier, trusted);
+    }
+}

@@ -1,6 +1,7 @@
 //! `deepcode run`: one turn in a terminal or a script.
 
 mod diff;
+mod goal;
 mod question;
 mod screen;
 
@@ -10,19 +11,20 @@ use std::process::ExitCode;
 use deepcode_agent::{Agent, MAX_PROMPT_BYTES, Options, Serve};
 use deepcode_config::{AccessPreset, Environment};
 use deepcode_protocol::{
-    Attachment, CancelTurnParams, EndReason, Event, ListProposalsParams, NewSessionParams,
-    SessionId, StartTurnParams,
+    Attachment, CancelTurnParams, EndReason, Event, GoalState, ListProposalsParams,
+    NewSessionParams, SessionId, StartTurnParams,
 };
 use deepcode_workspace::{Workspace, real_path};
 use serde_json::json;
 
 pub(crate) use self::diff::{print_diff, proposals};
+use self::goal::GoalArgs;
 use self::screen::Screen;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// What to do. Piped input is attached to it
-    #[arg(required = true)]
+    #[arg(required_unless_present = "goal")]
     prompt: Vec<String>,
     /// read_only, ask or full_access, instead of the one in the settings
     #[arg(long, value_name = "PRESET")]
@@ -42,11 +44,16 @@ pub(crate) struct Args {
     /// Go on with the most recently used session
     #[arg(long, conflicts_with = "resume")]
     r#continue: bool,
+    #[command(flatten)]
+    goal: GoalArgs,
 }
 
 pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<ExitCode> {
     let attachments = Vec::from_iter(piped_input()?);
+    let (goal_prompt, goal) = args.goal.order().unzip();
+    let mut owes_goal = goal.is_some();
     let options = Options {
+        goal,
         access: args.access,
         preset: args.preset,
         accept_edits: args.apply,
@@ -59,7 +66,7 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
     } else {
         agent.serve(NewSessionParams {}).await?.session_id
     };
-    let text = args.prompt.join(" ");
+    let text = goal_prompt.unwrap_or_else(|| args.prompt.join(" "));
     agent.serve(StartTurnParams { session_id: session_id.clone(), text, attachments }).await?;
     tokio::spawn(cancel_on_interrupt(agent.clone(), session_id.clone()));
 
@@ -71,7 +78,12 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
             Event::PermissionRequested(request) => {
                 tokio::spawn(question::answer(agent.clone(), event.session_id, request));
             }
-            Event::TurnEnded { reason: EndReason::Completed, .. } => break 0,
+            Event::GoalChanged { goal: Some(goal) } => match goal.state {
+                GoalState::Active => owes_goal = true,
+                GoalState::Complete => owes_goal = false,
+                _ => {}
+            },
+            Event::TurnEnded { reason: EndReason::Completed, .. } => break u8::from(owes_goal),
             Event::TurnEnded { bad_settings, .. } => break 1 + u8::from(bad_settings),
             _ => {}
         }

@@ -38,6 +38,6 @@ impl Policy {
             }
         }
         let reason = format!("It is input for `{}`. {}", receiver.line, verdict.reason);
-        Verdict { reason, grants: Vec::new(), must_be_real: true, ..verdict }
+        Verdict { reason, grants: Vec::new(), must_be_real: true, may_check: false, ..verdict }
     }
 }

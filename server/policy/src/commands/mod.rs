@@ -69,8 +69,9 @@ impl Policy {
             must_be_real: command.mode == Mode::Background
                 || case.script.steps.iter().any(programs::must_be_real)
                 || case.files.iter().any(File::changes_git),
-            may_check: (case.script.steps.iter().zip(&case.reaches))
-                .any(|(step, reach)| reach.is_none() && !programs::arranges_files(step)),
+            may_check: command.mode == Mode::Foreground
+                && (case.script.steps.iter().zip(&case.reaches))
+                    .any(|(step, reach)| reach.is_none() && !programs::arranges_files(step)),
             ..verdict
         }
     }

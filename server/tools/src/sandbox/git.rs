@@ -29,17 +29,22 @@ pub(super) fn controls(repository: &Path) -> Vec<PathBuf> {
 
 /// Those of `files` that git tracks. A folder counts if anything in it does.
 pub(super) fn tracked(files: &[PathBuf], environment: &Environment) -> Vec<PathBuf> {
+    let tracked = tracked_within(files, environment);
+    files.iter().filter(|file| tracked.iter().any(|path| path.starts_with(file))).cloned().collect()
+}
+
+/// The files that git tracks at or under `files`.
+pub(crate) fn tracked_within(files: &[PathBuf], environment: &Environment) -> Vec<PathBuf> {
     let mut by_repository = BTreeMap::<_, Vec<_>>::new();
     for file in files {
         if let Some(repository) = file.parent().and_then(top) {
             by_repository.entry(repository).or_default().push(file);
         }
     }
-    let tracked: Vec<_> = by_repository
+    by_repository
         .into_iter()
         .flat_map(|(repository, files)| list(repository, &files, environment).unwrap_or_default())
-        .collect();
-    files.iter().filter(|file| tracked.iter().any(|path| path.starts_with(file))).cloned().collect()
+        .collect()
 }
 
 fn list(repository: &Path, files: &[&PathBuf], environment: &Environment) -> Option<Vec<PathBuf>> {
@@ -55,6 +60,7 @@ fn list(repository: &Path, files: &[&PathBuf], environment: &Environment) -> Opt
         output
             .stdout
             .split(|&byte| byte == 0)
+            .filter(|name| !name.is_empty())
             .flat_map(|name| name.to_path().map(|name| repository.join(name)))
             .collect(),
     )

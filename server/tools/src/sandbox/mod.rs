@@ -20,6 +20,7 @@ use deepcode_config::Environment;
 use deepcode_policy::Guarantee;
 use tokio::process::Command;
 
+pub(crate) use self::git::tracked_within;
 pub(crate) use self::plan::{Overlay, Plan, overlaid_places};
 pub(crate) use self::survey::{GENERATED_MARKS, NODE_MODULES, Survey, Surveyor, change_time};
 

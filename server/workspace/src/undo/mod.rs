@@ -2,6 +2,7 @@
 //!
 //! Nothing here runs git or writes to the workspace, until the user asks for an undo.
 
+mod changes;
 mod checkpoint;
 mod commands;
 mod entry;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::changes::ChangedFile;
 pub(crate) use self::checkpoint::{Checkpoint, Record};
 pub(crate) use self::commands::Tracker;
 pub use self::commands::WatchedCommand;

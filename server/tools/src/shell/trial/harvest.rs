@@ -15,7 +15,7 @@ use super::layers::{Layers, is_folder};
 use super::sources::{Sources, is_marked};
 use super::{Files, shown, visit_files};
 use crate::Context;
-use crate::sandbox::change_time;
+use crate::sandbox::{change_time, tracked_within};
 
 const MAX_FILES: usize = 1000;
 const NAMED_FILES: usize = 20;
@@ -34,6 +34,8 @@ pub(super) struct Harvest {
     pub(super) rewrote_sources: bool,
     /// One file that is changed for trials alone.
     pub(super) unproposed: Option<String>,
+    /// One new source file, which may have come after the tests ran.
+    pub(super) created: Option<String>,
     /// For the model.
     pub(super) note: String,
 }
@@ -51,11 +53,12 @@ pub(super) fn propose(
         fates: Fates::default(),
         left_some_out: false,
         unproposed: None,
+        outputs: Vec::new(),
     };
     for root in layers.places().iter().filter(|place| context.policy.roots().contains(place)) {
         scan.folder(root, Around::default())?;
     }
-    let Scan { found, mut fates, mut left_some_out, mut unproposed, .. } = scan;
+    let Scan { found, mut fates, mut left_some_out, mut unproposed, outputs, .. } = scan;
     let differing = if found.is_empty() { Files::new() } else { context.view.overlay() };
 
     let (mut harvest, mut changes, mut flags) = (Harvest::default(), Vec::new(), Vec::new());
@@ -100,8 +103,12 @@ pub(super) fn propose(
                     format!("{} gets a secret that it did not hold", name(&path, context))
                 }),
             );
-            harvest.rewrote_sources |= base.is_some()
-                && !LOCK_FILE_ENDS.iter().any(|end| path.to_string_lossy().ends_with(end));
+            if !LOCK_FILE_ENDS.iter().any(|end| path.to_string_lossy().ends_with(end)) {
+                match base {
+                    Some(_) => harvest.rewrote_sources = true,
+                    None => harvest.created = Some(name(&path, context)),
+                }
+            }
             harvest.edits.push(edit);
             changes.push(match (base, content) {
                 (_, None) => Change::Delete { path },
@@ -122,8 +129,22 @@ pub(super) fn propose(
         fates.add("Executable in trials only, since a proposal cannot change modes", path, context);
         unproposed = Some(path.clone());
     }
+    let tracked = tracked_within(&outputs, &context.config.environment);
+    for path in tracked.into_iter().filter(|path| differs_privately(path, layers)) {
+        fates.add("Changed in trials only, since they are ignored as output", &path, context);
+        unproposed = Some(path);
+    }
     let unproposed = unproposed.map(|path| name(&path, context));
     Ok(Harvest { note: fates.note(), unproposed, ..harvest })
+}
+
+/// Whether trials see this file on disk changed or removed.
+fn differs_privately(path: &Path, layers: &Layers) -> bool {
+    let Ok(on_disk) = fs::read(path) else { return false };
+    match layers.written(path) {
+        written if written.is_file() => fs::read(written).ok() != Some(on_disk),
+        _ => layers.version(path).is_none() && layers.has_removed(path),
+    }
 }
 
 /// A file keeps these when it is moved, but not when it is copied.
@@ -150,6 +171,8 @@ struct Scan<'a> {
     /// Whether a file that is not output was written and cannot be proposed.
     left_some_out: bool,
     unproposed: Option<PathBuf>,
+    /// Output that stands over something on disk, which git may track all the same.
+    outputs: Vec<PathBuf>,
 }
 
 /// What a folder inherits from those around it.
@@ -178,6 +201,9 @@ impl Scan<'_> {
             let is_output = around.is_output
                 || status.is_dir() && is_marked(&written)
                 || self.sources.is_output(&path, stands_for_folder);
+            if is_output && !around.is_output && path.exists() {
+                self.outputs.push(path.clone());
+            }
             // A file that the agent has edited is source wherever it lies.
             if is_output && self.layers.shown_under(&path).next().is_none() {
                 continue;

@@ -76,7 +76,7 @@ impl Trial {
                         .map(|edit| (edit.path.clone(), shown(&context.view, &edit.path))),
                 );
                 let tested = (!harvest.rewrote_sources)
-                    .then(|| Tested::new(context, self.files, ran, harvest.unproposed));
+                    .then(|| Tested::new(context, self.files, ran, &harvest));
                 (
                     Some(self.layers),
                     Tried { edits: harvest.edits, proposed: harvest.proposed, tested },

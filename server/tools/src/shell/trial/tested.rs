@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use deepcode_workspace::View;
 
+use super::harvest::Harvest;
 use super::sources::Sources;
 use super::{Files, differing, shown};
 use crate::Context;
@@ -16,6 +17,8 @@ use crate::sandbox::change_time;
 pub struct Tested {
     /// The name of a file that the trial saw changed in a way that no proposal carries.
     pub unproposed: Option<String>,
+    /// The name of a source file that the trial made, perhaps after its tests had run.
+    pub created: Option<String>,
     view: View,
     roots: Vec<PathBuf>,
     /// These are compared by their text, so that accepting them changes nothing.
@@ -30,10 +33,11 @@ impl Tested {
         context: &Context,
         files: Files,
         ran: Range<SystemTime>,
-        unproposed: Option<String>,
+        harvest: &Harvest,
     ) -> Self {
         let (view, roots) = (context.view.clone(), context.policy.roots().to_vec());
-        Self { unproposed, view, roots, files, ran, others: OnceLock::new() }
+        let (unproposed, created) = (harvest.unproposed.clone(), harvest.created.clone());
+        Self { unproposed, created, view, roots, files, ran, others: OnceLock::new() }
     }
 
     /// Whether an edit, a rejection or typing has changed the text. This is quick.

@@ -1,0 +1,38 @@
+//! The flags that make a run pursue a goal.
+
+use std::time::Duration;
+
+use deepcode_agent::{Budget, Terms};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Goal")]
+pub(super) struct GoalArgs {
+    /// Work until this is complete, in place of a prompt; `resume` goes on with the session's goal
+    #[arg(long, value_name = "TEXT", conflicts_with = "prompt")]
+    goal: Option<String>,
+    /// A command that must pass at each claim of completion; may be repeated
+    #[arg(long, value_name = "COMMAND", conflicts_with = "prompt", value_parser = command)]
+    check: Vec<String>,
+    /// Stop the goal after this many tokens, such as 500k
+    #[arg(long, value_name = "TOKENS", conflicts_with = "prompt", value_parser = Budget::parse_tokens)]
+    max_tokens: Option<u64>,
+    /// Stop the goal at this cost in US dollars
+    #[arg(long, value_name = "DOLLARS", conflicts_with = "prompt", value_parser = Budget::parse_dollars)]
+    max_cost: Option<f64>,
+    /// Stop the goal after this long, such as 30m
+    #[arg(long, value_name = "TIME", conflicts_with = "prompt", value_parser = Budget::parse_time)]
+    max_time: Option<Duration>,
+}
+
+impl GoalArgs {
+    /// The prompt and its terms, if a goal was asked for.
+    pub(super) fn order(self) -> Option<(String, Terms)> {
+        let budget =
+            Budget { tokens: self.max_tokens, dollars: self.max_cost, time: self.max_time };
+        Some((format!("/goal {}", self.goal?), Terms { checks: self.check, budget }))
+    }
+}
+
+fn command(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("a check is a shell command") } else { Ok(text.into()) }
+}
