@@ -21,7 +21,7 @@ end, {
 local function plug(mode, name, keys)
   vim.api.nvim_set_keymap(mode, '<Plug>(deepcode-' .. name .. ')', keys, { noremap = true, silent = true })
 end
-for name in ('chat ask answer cancel next previous accept reject hunks diff dictate'):gmatch('%S+') do
+for name in ('chat ask answer cancel next previous accept reject hunks diff dictate work'):gmatch('%S+') do
   plug('n', name, '<Cmd>Deepcode ' .. name .. '<CR>')
 end
 for name in ('ask accept reject'):gmatch('%S+') do

@@ -10,6 +10,9 @@ syntax match deepcodeBullet /^\s*\%([-*+]\|\d\+\.\) /
 syntax match deepcodeStrong /\*\*[^*]\+\*\*/ contains=deepcodeCode
 syntax match deepcodeCode /`[^`]\+`/
 syntax region deepcodeBlock matchgroup=DeepcodeHint start=/^\s*```[^`]*$/ end=/^\s*```\s*$/
+syntax region deepcodeDiff start=/^@@ -\d/ end=/^[^-+ @\\]/me=s-1 contains=deepcodeDiffAdded,deepcodeDiffRemoved
+syntax match deepcodeDiffAdded /^+.*/ contained
+syntax match deepcodeDiffRemoved /^-.*/ contained
 
 " Only a fence that names a language is sure to open a block. A new prompt is sure to be outside one.
 syntax sync match deepcodeInside grouphere deepcodeBlock /^\s*```\w/
@@ -20,4 +23,6 @@ highlight default link deepcodeHeading @markup.heading
 highlight default link deepcodeBullet @markup.list
 highlight default link deepcodeStrong @markup.strong
 highlight default link deepcodeCode @markup.raw
+highlight default link deepcodeDiffAdded Added
+highlight default link deepcodeDiffRemoved Removed
 highlight default link deepcodeBlock @markup.raw.block

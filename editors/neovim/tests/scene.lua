@@ -36,6 +36,11 @@ function Scene.call(name, arguments)
   return { calls = { { name = name, arguments = arguments } } }
 end
 
+--- The same for a tool that is not in the model's list.
+function Scene.call_rare(name, arguments)
+  return Scene.call('tools', { tool = name, arguments = arguments })
+end
+
 function Scene.edit(path, old, new)
   return Scene.call('edit', { file_path = path, old_string = old, new_string = new })
 end

@@ -45,7 +45,7 @@ test("an approval shows the command, and its output comes live", async ({ code }
   );
   const approval = code.panel.getByRole("region", { name: "Approval" });
   await expect(approval).toContainText(command);
-  await expect(code.page.locator(".statusbar")).toContainText("approval needed");
+  await expect(code.page.locator(".statusbar")).toContainText("waits for you");
   await code.button("Allow once").press("Enter");
   await expect(code.log.locator(".tool pre")).toHaveText("first-2");
   code.write("gate", "");

@@ -24,6 +24,11 @@ export function call(name: string, input: object): Reply {
   return (send) => send({ tool_calls: [{ index: 0, id, type: "function", function: called }] });
 }
 
+/** Calls a tool that is not in the model's list. */
+export function callRare(tool: string, input: object): Reply {
+  return call("tools", { tool, arguments: input });
+}
+
 export function edit(file_path: string, old_string: string, new_string: string): Reply {
   return call("edit", { file_path, old_string, new_string });
 }

@@ -116,7 +116,7 @@ test("files open as diffs, and are settled one by one or all at once", async ({ 
     call("write", { file_path: "fresh.txt", content: "brand new\n" }),
     say("Done."),
   );
-  await code.button("3 files to review").click();
+  await code.button(/^3 files/).click();
   await expect(page.locator(".multiDiffEditor")).toContainText(/large.*warm.*brand.new/s);
   await code.panel.getByTitle("change a+b.txt").click();
   const diff = page.getByRole("tab", { name: "a+b.txt (proposed)" });
@@ -129,7 +129,7 @@ test("files open as diffs, and are settled one by one or all at once", async ({ 
   await code.button("Reject c.txt with a comment").click();
   await page.locator(".quick-input-box input").fill("Keep it cold");
   await page.keyboard.press("Enter");
-  await expect(code.button("1 file to review")).toBeVisible();
+  await expect(code.button(/^1 file/)).toBeVisible();
   await code.button("Accept all").click();
   await expect(code.button("Accept all")).toBeHidden();
   expect([code.read("c.txt"), code.read("fresh.txt")]).toEqual(["cold\n", "brand new\n"]);

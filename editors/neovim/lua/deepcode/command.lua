@@ -1,15 +1,16 @@
 --- `:Deepcode`. A word that is not one of ours is a slash command of the server.
-local approval = require('deepcode.chat.approval')
 local attachments = require('deepcode.attachments')
 local chat = require('deepcode.chat')
 local config = require('deepcode.config')
 local dictation = require('deepcode.dictation')
 local prompt = require('deepcode.chat.prompt')
+local question = require('deepcode.chat.question')
 local review = require('deepcode.review')
 local server = require('deepcode.server')
 local session = require('deepcode.session')
 local state = require('deepcode.state')
 local ui = require('deepcode.ui')
+local work = require('deepcode.chat.work')
 
 local M = {}
 
@@ -25,12 +26,13 @@ end
 
 ---@type table<string, fun(argument: string, range: [integer, integer]?)>
 local commands = {
-  answer = approval.pick,
+  answer = question.pick,
   chat = chat.focus,
   dictate = dictation.toggle,
   diff = review.diff,
   hunks = review.list,
   stop = server.stop,
+  work = work.pick,
 }
 
 function commands.ask(text, range)

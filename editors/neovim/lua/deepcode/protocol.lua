@@ -12,16 +12,40 @@
 ---@field title string
 ---@field ok boolean
 ---@field summary string
----@field facts { uri: string? }
+---@field transcript string
+---@field facts { uri: string?, transcript: string? }
 ---@field requestId string
 ---@field reason string
 ---@field choices deepcode.Choice[]
+---@field document? string
+---@field takesText? boolean
+---@field planning boolean
+---@field steps deepcode.Step[]
+---@field goal? deepcode.Goal
+---@field commands deepcode.BackgroundCommand[]
 ---@field to string
 ---@field error? string
 
 ---@class deepcode.Choice
 ---@field decision string
 ---@field label string
+
+---@class deepcode.Step
+---@field text string
+---@field status 'pending'|'active'|'done'
+
+---@class deepcode.Goal
+---@field text string
+---@field state 'active'|'paused'|'blocked'|'outOfBudget'|'complete'
+---@field status string
+---@field checks string[]
+---@field actions { label: string, command: string }[]
+---@field evidence? { text: string, diff: string }
+
+---@class deepcode.BackgroundCommand
+---@field id integer
+---@field command string
+---@field exitCode? integer
 
 ---@class deepcode.Proposal
 ---@field uri string

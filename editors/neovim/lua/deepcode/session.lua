@@ -13,8 +13,8 @@ local ANNOUNCED = {
   toolEnded = 'DeepcodeToolEnded',
 }
 
---- What must not be missed while a history is fetched, which may or may not have it.
-local HELD = { 'notice', 'turnStarted', 'turnEnded', 'permissionRequested', 'permissionResolved' }
+--- What a history that is being fetched may hold as well, and which cannot be drawn twice.
+local APPENDING = { 'userMessage', 'textDelta', 'reasoningDelta', 'toolStarted', 'sessionSwitched' }
 
 ---@type string?
 local id
@@ -33,8 +33,9 @@ function M.subscribe(handlers)
   table.insert(views, handlers)
 end
 
+--- Hands an event to the views, also one of the plugin's own.
 ---@param event deepcode.Event|{ type: string }
-local function draw(event)
+function M.draw(event)
   for _, view in ipairs(views) do
     if view[event.type] then
       view[event.type](event --[[@as deepcode.Event]])
@@ -86,7 +87,7 @@ end
 
 ---@param message string
 local function warn_in_chat(message)
-  draw({ type = 'notice', level = 'warning', text = message })
+  M.draw({ type = 'notice', level = 'warning', text = message })
 end
 
 --- Starts the server and a session ahead of need.
@@ -100,7 +101,7 @@ end
 ---@param attachments? deepcode.Attachment[]
 ---@param on_refusal? function
 function M.send(text, attachments, on_refusal)
-  draw({ type = 'sent' })
+  M.draw({ type = 'sent' })
   M.request('turn/start', { text = text, attachments = attachments }, nil, function(message)
     warn_in_chat(message)
     if on_refusal then
@@ -111,7 +112,7 @@ end
 
 local function clear()
   state.reset()
-  draw({ type = 'cleared' })
+  M.draw({ type = 'cleared' })
 end
 
 ---@param event deepcode.Event
@@ -120,7 +121,7 @@ local function receive(event)
     return
   end
   if held then
-    if vim.list_contains(HELD, event.type) then
+    if not vim.list_contains(APPENDING, event.type) then
       table.insert(held, event)
     end
     return
@@ -129,7 +130,7 @@ local function receive(event)
   if state.activity then
     state.activity = event.type == 'status' and event.text or 'working'
   end
-  draw(event)
+  M.draw(event)
   if state.summary() ~= before then
     state.changed()
   end
@@ -157,10 +158,10 @@ local function switch(event)
     id = result.sessionId
     clear()
     for _, it in ipairs(result.events) do
-      draw(it)
+      M.draw(it)
     end
     state.activity = result.runningTurn and 'working'
-    draw({ type = 'proposalsChanged' })
+    M.draw({ type = 'proposalsChanged' })
     release()
   end, function(message)
     ui.warn(message)
@@ -187,6 +188,21 @@ M.subscribe({
     table.insert(state.questions, event)
   end,
   permissionResolved = drop_question,
+  planningChanged = function(event)
+    state.is_planning = event.planning
+    fetch_status()
+  end,
+  -- A goal's turn may last an hour.
+  context = fetch_status,
+  checklistChanged = function(event)
+    state.steps = event.steps
+  end,
+  goalChanged = function(event)
+    state.goal = event.goal
+  end,
+  backgroundChanged = function(event)
+    state.background = event.commands
+  end,
   sessionSwitched = switch,
 })
 
@@ -200,7 +216,7 @@ server.listener = {
     id, held, state.dictation = nil, nil, nil
     clear()
     if was_open then
-      draw({ type = 'notice', level = 'info', text = 'The server has stopped. /resume goes on with a session.' })
+      M.draw({ type = 'notice', level = 'info', text = 'The server has stopped. /resume goes on with a session.' })
     end
     state.changed()
   end,

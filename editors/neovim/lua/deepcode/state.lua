@@ -5,7 +5,7 @@ function M.reset()
   --- What the running turn is doing. Absent between turns.
   ---@type string?
   M.activity = nil
-  --- The open approvals, oldest first.
+  --- The open questions, oldest first.
   ---@type deepcode.Event[]
   M.questions = {}
   ---@type deepcode.Proposal[]
@@ -15,6 +15,13 @@ function M.reset()
   M.check = nil
   ---@type deepcode.SessionStatus?
   M.status = nil
+  M.is_planning = false
+  ---@type deepcode.Step[]
+  M.steps = {}
+  ---@type deepcode.Goal?
+  M.goal = nil
+  ---@type deepcode.BackgroundCommand[]
+  M.background = {}
 end
 M.reset()
 
@@ -31,7 +38,8 @@ end
 function M.summary()
   ---@type string[]
   local parts = { M.dictation }
-  parts[#parts + 1] = M.questions[1] and 'needs approval' or M.activity
+  local question = M.questions[1]
+  parts[#parts + 1] = question and (question.takesText and 'needs an answer' or 'needs approval') or M.activity
   local hunks = 0
   for _, proposal in ipairs(M.proposals) do
     hunks = hunks + #proposal.hunks

@@ -67,6 +67,27 @@ function M.lines(text)
   return lines
 end
 
+--- A program's output, without the codes that are meant for a terminal.
+---@param text string
+---@return string
+function M.uncoloured(text)
+  return (text:gsub('\27%[[%d;?]*%a', ''))
+end
+
+--- Runs the option that the user picks.
+---@param prompt string
+---@param options { label: string, run: function }[]
+function M.choose(prompt, options)
+  local function label(option)
+    return option.label
+  end
+  vim.ui.select(options, { prompt = prompt, kind = 'deepcode', format_item = label }, function(picked)
+    if picked then
+      picked.run()
+    end
+  end)
+end
+
 --- A file's name as the user would type it.
 ---@param uri string
 ---@return string

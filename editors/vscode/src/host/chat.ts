@@ -172,7 +172,7 @@ export class Chat {
   }
 
   private async offer(sessionId: string): Promise<void> {
-    const question = "Another deepcode session waits for your approval.";
+    const question = "Another deepcode session waits for your answer.";
     if (await vscode.window.showInformationMessage(question, "Show")) {
       await vscode.commands.executeCommand("deepcode.showSession", sessionId);
     }
@@ -193,6 +193,7 @@ export class Chat {
       case "chatClosed":
         return vscode.commands.executeCommand("deepcode.close");
       case "context":
+      case "planningChanged":
         return this.refreshStatus();
       case "turnEnded":
         return event.turnId === this.joinedTurn ? this.redraw() : this.refresh();

@@ -64,13 +64,13 @@ export class StatusBar {
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
       : undefined;
     // Only a badge of 0 takes an earlier one away.
-    this.panel.setBadge({ value, tooltip: value ? "Waiting for your approval" : "" });
+    this.panel.setBadge({ value, tooltip: value ? "Waiting for your answer" : "" });
   }
 
   private text(): string {
     const changes = this.review.hunks().length;
     if (this.hasFailed) return "$(warning) deepcode";
-    if (this.questions.size) return "$(question) deepcode: approval needed";
+    if (this.questions.size) return "$(question) deepcode: waits for you";
     if (this.isWorking) return "$(loading~spin) deepcode";
     return changes ? `$(diff) deepcode: ${count(changes, "change")}` : "$(sparkle) deepcode";
   }

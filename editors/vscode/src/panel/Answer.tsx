@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { run } from "./host";
-import { GrowingMarkdown } from "./markdown";
+import { codeBlock, GrowingMarkdown } from "./markdown";
 import { Icon } from "./widgets";
 
 interface Props {
@@ -10,13 +10,19 @@ interface Props {
 
 export function Answer({ text, isGrowing }: Props) {
   const [markdown] = useState(() => new GrowingMarkdown());
+  const pieces = useMemo(() => markdown.render(text, isGrowing), [text, isGrowing]);
   return (
     <div class="markdown" onClick={onClick}>
-      {markdown.render(text, isGrowing).map((html) => (
+      {pieces.map((html) => (
         <div dangerouslySetInnerHTML={{ __html: html }} />
       ))}
     </div>
   );
+}
+
+export function Code({ language, text }: { language: string; text: string }) {
+  const html = useMemo(() => codeBlock(language, text), [language, text]);
+  return <div class="markdown" onClick={onClick} dangerouslySetInnerHTML={{ __html: html }} />;
 }
 
 export function Reasoning({ text, isGrowing }: Props) {

@@ -55,7 +55,7 @@ function LastCheck({ check: { passed, stale, text } }: { check: Check }) {
       <Icon name={stale ? "history" : passed ? "pass" : "error"} />
       <Message text={text} />
       {stale && (
-        <button class="link" onClick={() => void store.send({ text: "/check", attachments: [] })}>
+        <button class="link" onClick={() => store.command("/check")}>
           Run again
         </button>
       )}

@@ -32,7 +32,7 @@ export function Footer() {
           <button
             class="flat"
             title={`${count(secretsMasked, "secret")} kept out of requests`}
-            onClick={() => void store.send({ text: "/privacy", attachments: [] })}
+            onClick={() => store.command("/privacy")}
           >
             <Icon name="lock" />
             {secretsMasked} masked

@@ -95,9 +95,8 @@ export function PromptBox() {
     if (images.length) event.preventDefault();
   };
 
-  const hint = conversation.isWorking
-    ? "Steer the turn, or Esc to stop"
-    : "Ask, or describe a change";
+  const idleHint = conversation.isPlanning ? "Say what to plan" : "Ask, or describe a change";
+  const hint = conversation.isWorking ? "Steer the turn, or Esc to stop" : idleHint;
   return (
     <div class="prompt">
       {menu && <Menu menu={menu} pick={pick} />}

@@ -1,6 +1,8 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Code } from "./Answer";
 import type { ToolRow } from "./conversation";
-import { run } from "./host";
+import { request, run } from "./host";
+import { store } from "./store";
 import { Counts, Icon, IconButton } from "./widgets";
 
 /** The icon and verb of each tool. Others go by their name. */
@@ -15,58 +17,91 @@ const LOOKS: Record<string, [string, string]> = {
   bash: ["terminal", "Run"],
   web_search: ["globe", "Search"],
   web_fetch: ["globe", "Fetch"],
+  agent: ["hubot", "Agent"],
+  ask_user: ["question", "Ask"],
+  checklist: ["checklist", "Checklist"],
+  code: ["code", "Program"],
+  goal: ["target", "Goal"],
+  process: ["terminal", "Background"],
 };
 
 const TERMINAL_CODES = /\p{Cc}(?<![\n\r\t])\[[\d;?]*[A-Za-z]/gu;
 
-export function ToolCard({ row: { tool, title, output, result } }: { row: ToolRow }) {
+export function ToolCard({ row }: { row: ToolRow }) {
+  const { tool, title, output, result } = row;
   const [icon, verb] = LOOKS[tool] ?? ["tools", tool];
   const [wantsOpen, setOpen] = useState<boolean>();
   const hasFailed = result?.ok === false;
-  const isOpen = output !== "" && (wantsOpen ?? (!result || hasFailed));
+  const isProgram = tool === "code";
+  // These take hundreds of steps, and several run at once, so each shows only its latest.
+  const hasSteps = isProgram || tool === "agent";
+  const hasDetails = isProgram || output !== "";
+  const isOpen = hasDetails && (wantsOpen ?? (!hasSteps && (!result || hasFailed)));
+  const step = hasSteps && !result && !isOpen && output.trimEnd().split("\n").at(-1);
   const { uri, added, removed } = result?.facts ?? {};
+  const [heading = ""] = title.split("\n", 1);
+  const transcript = row.transcript ?? result?.facts.transcript;
   return (
     <div class={hasFailed ? "tool failed" : "tool"}>
       <div class="line">
         <Icon name={hasFailed ? "error" : result ? icon : "loading"} />
         <span class="verb">{verb}</span>
-        {uri ? (
-          <button class="link subject" title={title} onClick={() => run("openFile", uri)}>
+        {transcript ? (
+          <button
+            class="link subject cut"
+            title="Show its transcript"
+            onClick={() => showTranscript(heading, transcript)}
+          >
+            {heading}
+          </button>
+        ) : uri ? (
+          <button class="link subject cut" title={title} onClick={() => run("openFile", uri)}>
             {shortName(title)}
           </button>
         ) : (
-          <code class="subject" title={title}>
+          <code class="subject cut" title={title}>
             {title}
           </code>
         )}
-        {added !== undefined && removed !== undefined ? (
+        {!isProgram && added !== undefined && removed !== undefined ? (
           <Counts added={added} removed={removed} />
         ) : (
-          result?.ok && <span class="summary">{result.summary}</span>
+          result?.ok &&
+          !isProgram && (
+            <span class="summary cut" title={result.summary}>
+              {result.summary}
+            </span>
+          )
         )}
-        {output && (
+        {hasDetails && (
           <IconButton
             icon={isOpen ? "chevron-down" : "chevron-right"}
-            label="Output"
+            label={isProgram ? "Program" : "Output"}
             aria-expanded={isOpen}
             onClick={() => setOpen(!isOpen)}
           />
         )}
       </div>
-      {isOpen && <Output text={output} />}
-      {hasFailed && <p class="plain why">{result.summary}</p>}
+      {isOpen && isProgram && <Code language="javascript" text={title} />}
+      {isOpen && output && <Output text={output} />}
+      {step && <p class="cut why">{step}</p>}
+      {result && (hasFailed || isProgram) && <p class="plain why">{result.summary}</p>}
     </div>
   );
 }
 
-function Output({ text }: { text: string }) {
+export function Output({ text }: { text: string }) {
   const box = useRef<HTMLPreElement>(null);
   useLayoutEffect(() => box.current?.scrollTo(0, box.current.scrollHeight), [text]);
   return (
-    <pre ref={box} tabIndex={0}>
+    <pre ref={box} class="output" tabIndex={0}>
       {text.replace(TERMINAL_CODES, "")}
     </pre>
   );
+}
+
+function showTranscript(title: string, sessionId: string): void {
+  store.read(title, () => request("deepcode/session/export", { sessionId }));
 }
 
 /** An absolute path would be cut off before its file's name. */

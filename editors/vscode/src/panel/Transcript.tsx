@@ -1,8 +1,8 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Answer, Reasoning } from "./Answer";
-import { Approval } from "./Approval";
 import type { EndRow, Prompt, Row } from "./conversation";
-import { request, run } from "./host";
+import { run } from "./host";
+import { Question } from "./Question";
 import { store } from "./store";
 import { ToolCard } from "./ToolCard";
 import { Icon, IconButton, Message } from "./widgets";
@@ -44,7 +44,7 @@ export function Transcript() {
             <KeptRow key={first + index} row={row} isGrowing={isWorking && row === last} />
           ))}
           {[...questions.values()].map((question) => (
-            <Approval key={question.requestId} question={question} />
+            <Question key={question.requestId} question={question} />
           ))}
           {isWorking && !questions.size && (status || !isBusy) && (
             <p class="working">
@@ -133,9 +133,10 @@ function UserMessage({ prompt, isWaiting }: { prompt: Prompt; isWaiting?: boolea
   );
 }
 
-function TurnEnd({ row: { turnId, reason, error, badSettings, prompt, answer } }: { row: EndRow }) {
-  const undo = () => request("deepcode/turn/undo", { ...store.session, turnId }).catch(store.warn);
-  const isCommand = prompt.text.startsWith("/") && !answer;
+function TurnEnd({ row }: { row: EndRow }) {
+  const { turnId, reason, error, badSettings, prompt, answer, hasEdits } = row;
+  const undo = () => store.ask("deepcode/turn/undo", { turnId });
+  const isCommand = prompt.text.startsWith("/") && !answer && !hasEdits;
   return (
     <>
       {error && (
@@ -154,7 +155,7 @@ function TurnEnd({ row: { turnId, reason, error, badSettings, prompt, answer } }
             <IconButton icon="copy" label="Copy answer" onClick={() => run("copy", answer)} />
           )}
           <IconButton icon="refresh" label="Retry" onClick={() => void store.send(prompt)} />
-          <IconButton icon="discard" label="Undo from this turn on" onClick={() => void undo()} />
+          <IconButton icon="discard" label="Undo from this turn on" onClick={undo} />
           {reason === "cancelled" && <span>Stopped</span>}
         </div>
       )}

@@ -1,6 +1,14 @@
 /** Folds a session's events into the rows to draw. A row that changes is a new object. */
 
-import type { Attachment, Event, PermissionRequest, ResumeSessionResponse } from "../messages";
+import type {
+  Attachment,
+  BackgroundCommand,
+  Event,
+  Goal,
+  PermissionRequest,
+  ResumeSessionResponse,
+  Step,
+} from "../messages";
 
 type Of<T extends Event["type"]> = Extract<Event, { type: T }>;
 
@@ -9,8 +17,13 @@ export interface Prompt {
   attachments: Attachment[];
 }
 
-export type ToolRow = Of<"toolStarted"> & { output: string; result?: Of<"toolEnded"> };
-export type EndRow = Of<"turnEnded"> & { prompt: Prompt; answer: string };
+export type ToolRow = Of<"toolStarted"> & {
+  output: string;
+  /** A sub-agent's session. */
+  transcript?: string;
+  result?: Of<"toolEnded">;
+};
+export type EndRow = Of<"turnEnded"> & { prompt: Prompt; answer: string; hasEdits: boolean };
 export type Row =
   | ({ type: "userMessage" } & Prompt)
   | Of<"textDelta" | "reasoningDelta" | "notice">
@@ -28,6 +41,10 @@ export class Conversation {
   outbox: Prompt[] = [];
   isWorking = false;
   status?: string;
+  isPlanning = false;
+  steps: Step[] = [];
+  goal?: Goal;
+  background: BackgroundCommand[] = [];
   private turnStart = 0;
 
   constructor(session?: ResumeSessionResponse) {
@@ -73,6 +90,9 @@ export class Conversation {
           output: (output + event.text).slice(-KEPT_OUTPUT),
         }));
         break;
+      case "subAgentStarted":
+        this.changeTool(event.callId, () => ({ transcript: event.transcript }));
+        break;
       case "toolEnded":
         this.changeTool(event.callId, () => ({ result: event }));
         break;
@@ -81,6 +101,18 @@ export class Conversation {
         break;
       case "permissionResolved":
         this.questions.delete(event.requestId);
+        break;
+      case "planningChanged":
+        this.isPlanning = event.planning;
+        break;
+      case "checklistChanged":
+        this.steps = event.steps;
+        break;
+      case "goalChanged":
+        this.goal = event.goal ?? undefined;
+        break;
+      case "backgroundChanged":
+        this.background = event.commands;
         break;
       case "notice":
         rows.push(event);
@@ -102,7 +134,8 @@ export class Conversation {
     const turn = this.rows.slice(this.turnStart);
     const prompt = turn.find((it) => it.type === "userMessage");
     const answer = turn.flatMap((it) => (it.type === "textDelta" ? it.text : [])).join("\n\n");
-    if (prompt) this.rows.push({ ...event, prompt, answer });
+    const hasEdits = turn.some((it) => "result" in it && it.result?.facts.added !== undefined);
+    if (prompt) this.rows.push({ ...event, prompt, answer, hasEdits });
     this.turnStart = this.rows.length;
   }
 }

@@ -3,6 +3,7 @@ import "./styles/base.css";
 import "./styles/conversation.css";
 import "./styles/markdown.css";
 import "./styles/composer.css";
+import "./styles/work.css";
 import "./styles/pages.css";
 
 import { render } from "preact";
@@ -10,11 +11,13 @@ import { Changes } from "./Changes";
 import { Footer } from "./Footer";
 import { run } from "./host";
 import { PromptBox } from "./PromptBox";
+import { Reader } from "./Reader";
 import { Sessions } from "./Sessions";
 import { Setup } from "./Setup";
 import { store } from "./store";
 import { Transcript } from "./Transcript";
 import { Message } from "./widgets";
+import { Work } from "./Work";
 
 function App() {
   const { page, visits, conversation, host } = store;
@@ -23,9 +26,11 @@ function App() {
       {host.failure && <Failure reason={host.failure} />}
       {page === "sessions" && <Sessions key={visits} />}
       {page === "setup" && <Setup />}
+      {typeof page === "object" && <Reader key={visits} {...page} />}
       <div class="chat" inert={page !== "chat"}>
         <Transcript key={conversation.id} />
         <div class="composer">
+          <Work />
           <Changes />
           <PromptBox />
           <Footer />
@@ -53,8 +58,9 @@ function Failure({ reason }: { reason: string }) {
 
 addEventListener("keydown", ({ key, defaultPrevented, isComposing }) => {
   if (key !== "Escape" || defaultPrevented || isComposing) return;
-  if (store.page === "sessions") store.show("chat");
-  else if (store.page === "chat" && store.conversation.isWorking) store.cancel();
+  if (store.page === "chat") {
+    if (store.conversation.isWorking) store.cancel();
+  } else if (store.page !== "setup") store.show("chat");
 });
 
 addEventListener("focus", () => {

@@ -55,12 +55,7 @@ rules.text = (tokens, index) => {
 rules.fence = rules.code_block = (tokens, index) => {
   const { info = "", content = "" } = tokens[index] ?? {};
   const language = /^[\w+#-]*/.exec(info.trim())?.[0] ?? "";
-  const code =
-    content.length <= highlightedChars && hljs.getLanguage(language)
-      ? hljs.highlight(content, { language, ignoreIllegals: true }).value
-      : escapeHtml(content);
-  const copy = `<button class="flat codicon codicon-copy" data-copy title="Copy" aria-label="Copy code"></button>`;
-  return `<div class="code">${copy}<pre tabindex="0"><code>${code}</code></pre></div>`;
+  return codeBlock(language, content, highlightedChars);
 };
 
 // The content policy allows no `style` attribute.
@@ -68,6 +63,19 @@ rules.th_open = rules.td_open = (tokens, index) => {
   const align = String(tokens[index]?.attrGet("style") ?? "text-align:left").split(":")[1];
   return `<${tokens[index]?.tag} align="${align}">`;
 };
+
+export function codeBlock(
+  language: string,
+  text: string,
+  mostHighlighted = HIGHLIGHTED_CHARS.finished,
+): string {
+  const code =
+    text.length <= mostHighlighted && hljs.getLanguage(language)
+      ? hljs.highlight(text, { language, ignoreIllegals: true }).value
+      : escapeHtml(text);
+  const copy = `<button class="flat codicon codicon-copy" data-copy title="Copy" aria-label="Copy code"></button>`;
+  return `<div class="code">${copy}<pre tabindex="0"><code>${code}</code></pre></div>`;
+}
 
 /** Renders a text that only grows. Its finished blocks are rendered once. */
 export class GrowingMarkdown {

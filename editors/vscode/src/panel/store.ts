@@ -1,12 +1,23 @@
 /** Everything that the panel draws. A change is drawn at the next frame. */
 
 import { describe } from "../messages";
-import type { HostState, Page } from "../messages";
+import type { HostState, Method, Page, Params } from "../messages";
 import { Conversation, type Prompt } from "./conversation";
 import { listen, request, run } from "./host";
 
+export interface Content {
+  markdown?: string;
+  diff?: string;
+  output?: string;
+}
+
+export interface Reading {
+  title: string;
+  load: () => Promise<Content>;
+}
+
 class Store {
-  page: Page = "chat";
+  page: Page | Reading = "chat";
   /** Grows whenever the page is asked for, so that it can take the focus again. */
   visits = 0;
   /** Grows with each prompt, which brings the end of the conversation into view. */
@@ -42,7 +53,7 @@ class Store {
     return { sessionId: this.conversation.id };
   }
 
-  show(page: Page): void {
+  show(page: Page | Reading): void {
     this.page = page;
     this.visits++;
     this.changed();
@@ -65,8 +76,21 @@ class Store {
     }
   }
 
+  read(title: string, load: Reading["load"]): void {
+    this.show({ title, load });
+  }
+
+  command(text: string): void {
+    void this.send({ text, attachments: [] });
+  }
+
+  /** A request about this session, whose result arrives as events. */
+  ask<M extends Method>(method: M, params: Omit<Params<M>, "sessionId">): void {
+    request(method, { ...this.session, ...params }).catch(this.warn);
+  }
+
   cancel(): void {
-    request("deepcode/turn/cancel", this.session).catch(this.warn);
+    this.ask("deepcode/turn/cancel", {});
   }
 
   readonly warn = (error: unknown): void => {

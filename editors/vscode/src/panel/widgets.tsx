@@ -33,6 +33,12 @@ export function Message({ text }: { text: string }) {
   );
 }
 
+/** Spells out the characters that could hide or reorder a part of a command. */
+export function visible(text: string): string {
+  const spell = (char: string) => `\\u{${char.codePointAt(0)?.toString(16)}}`;
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, spell);
+}
+
 /** For `ref`: an element that appears takes the focus. */
 export function focus(element: HTMLElement | null): void {
   element?.focus();

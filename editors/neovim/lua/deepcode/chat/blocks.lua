@@ -15,7 +15,7 @@ local namespace = vim.api.nvim_create_namespace('deepcode.chat')
 ---@field keep? integer Only this many of the last lines are kept.
 ---@field highlight? string Absent for Markdown.
 ---@field folded? boolean Once set, the block must not change.
----@field uri? string The file that it is about.
+---@field open? function Shows what it is about, such as a file.
 ---@field package gap? integer Blank lines above it.
 ---@field package row? integer Where it starts, from 0.
 ---@field package drawn? string[]
@@ -179,6 +179,12 @@ function M.append(block, text)
   block.arriving = block.arriving or {}
   table.insert(block.arriving, text)
   M.touch(block)
+end
+
+---@param block deepcode.Block
+---@return string
+function M.text(block)
+  return table.concat(render(block), '\n')
 end
 
 --- Ends a code fence that was left open, which would colour all that follows.

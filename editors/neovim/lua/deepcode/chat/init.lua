@@ -1,19 +1,25 @@
---- The chat's two windows: the transcript, and the prompt under it.
-local approval = require('deepcode.chat.approval')
+--- The chat's windows: the transcript, the state of long work if there is any, and the prompt.
 local blocks = require('deepcode.chat.blocks')
 local config = require('deepcode.config')
 local prompt = require('deepcode.chat.prompt')
+local question = require('deepcode.chat.question')
 local server = require('deepcode.server')
 local session = require('deepcode.session')
 local state = require('deepcode.state')
 local ui = require('deepcode.ui')
+local work = require('deepcode.chat.work')
 
 local M = {}
 
 local PROMPT_HEIGHT = 5
-local buffers = { chat = -1, prompt = -1 }
-local windows = { chat = -1, prompt = -1 }
+--- The bars of the three windows, and the command line.
+local BAR_LINES = 7
+--- The most of the remaining lines that the state of long work takes.
+local WORK_SHARE = 0.45
+local buffers = { chat = -1, work = -1, prompt = -1 }
+local windows = { chat = -1, work = -1, prompt = -1 }
 
+local QUIET_STATUS_LINE = 'StatusLine:Normal,StatusLineNC:Normal'
 local WINDOW_OPTIONS = {
   breakindent = true,
   colorcolumn = '',
@@ -52,7 +58,7 @@ function M.activity_line()
   local focused = tonumber(vim.g.actual_curwin)
   local hint
   if state.questions[1] then
-    hint = focused == windows.chat and 'press a key above' or ':Deepcode answer'
+    hint = focused == windows.chat and question.hint() or ':Deepcode answer'
   elseif state.activity then
     hint = (focused == windows.chat or focused == windows.prompt) and 'CTRL-C stops' or ':Deepcode cancel'
   elseif state.proposals[1] then
@@ -81,18 +87,26 @@ function M.options_line()
   return table.concat(parts, ' · ')
 end
 
---- Opens the file that is named under the cursor, at the line that follows its name.
+--- Opens the file that is named under the cursor, at its line, or else what the block is about.
 local function go_to_file()
   local name = vim.fn.expand('<cfile>'):gsub('[.,]+$', '')
   local path = vim.fs.normalize(name, { expand_env = false })
   path = vim.fn.isabsolutepath(path) == 1 and path or vim.fs.joinpath(server.root(), path)
   local block = blocks.at(vim.fn.line('.'))
-  local uri = vim.fn.filereadable(path) == 1 and vim.uri_from_fname(path) or block and block.uri
-  if not uri then
-    return ui.warn(('There is no file "%s".'):format(name))
+  if vim.fn.filereadable(path) == 1 then
+    local from = math.max(vim.fn.col('.') - #name, 1)
+    ui.jump(vim.uri_from_fname(path), tonumber(vim.fn.getline('.'):match(vim.pesc(name) .. ':(%d+)', from)))
+  elseif block and block.open then
+    block.open()
+  else
+    ui.warn(('There is no file "%s".'):format(name))
   end
-  local from = math.max(vim.fn.col('.') - #name, 1)
-  ui.jump(uri, tonumber(vim.fn.getline('.'):match(vim.pesc(name) .. ':(%d+)', from)))
+end
+
+local function choose_or_unfold()
+  if not question.press(tostring(vim.v.count)) then
+    vim.cmd('silent! normal! za')
+  end
 end
 
 local function send()
@@ -103,7 +117,7 @@ local function send()
   end
 end
 
----@param name 'chat'|'prompt'
+---@param name 'chat'|'work'|'prompt'
 ---@return integer buffer
 local function create_buffer(name)
   if vim.api.nvim_buf_is_valid(buffers[name]) then
@@ -123,24 +137,28 @@ local function create_buffer(name)
       map(key, ('<Plug>(deepcode-%s)'):format(motion), 'Go to a hunk')
     end
   end
-  if name == 'chat' then
+  if name == 'prompt' then
+    prompt.move_to(buffer, send)
+  else
     for _, key in ipairs({ 'i', 'a', 'o' }) do
       map(key, M.write, 'Write a prompt')
     end
-    map('gf', go_to_file, 'Open the file')
-    map('<CR>', '<Cmd>silent! normal! za<CR>', 'Open or close the fold')
-    approval.map_keys(buffer)
     vim.bo[buffer].undolevels = -1
     vim.bo[buffer].modifiable = false
+  end
+  if name == 'chat' then
+    map('gf', go_to_file, 'Open the file or transcript')
+    map('<CR>', choose_or_unfold, 'Give the counted answer, or open or close the fold')
+    question.map_keys(buffer)
     blocks.move_to(buffer)
-  else
-    prompt.move_to(buffer, send)
+  elseif name == 'work' then
+    map('<CR>', work.pick, 'Offer what can be done')
   end
   vim.bo[buffer].filetype = 'deepcode-' .. name
   return buffer
 end
 
----@param name 'chat'|'prompt'
+---@param name 'chat'|'work'|'prompt'
 ---@param place vim.api.keyset.win_config
 ---@param own table<string, any> Its options, beside those of both.
 local function open_window(name, place, own)
@@ -164,13 +182,43 @@ end
 
 function M.close()
   local open = windows
-  windows = { chat = -1, prompt = -1 }
+  windows = { chat = -1, work = -1, prompt = -1 }
   for _, window in pairs(open) do
     -- The last window cannot be closed.
     if vim.api.nvim_win_is_valid(window) and not pcall(vim.api.nvim_win_close, window, true) then
       vim.api.nvim_open_win(vim.api.nvim_create_buf(true, false), true, { split = 'left', win = -1 })
       vim.api.nvim_win_close(window, true)
     end
+  end
+end
+
+local function show_work()
+  local lines, window = work.lines(), windows.work
+  -- The command-line window allows no other to open or close.
+  if not vim.api.nvim_win_is_valid(windows.prompt) or vim.fn.getcmdwintype() ~= '' then
+    return
+  end
+  local is_following = vim.fn.line('.', windows.chat) == vim.fn.line('$', windows.chat)
+  local most = math.floor((vim.o.lines - PROMPT_HEIGHT - BAR_LINES) * WORK_SHARE)
+  if lines[1] and most >= 3 then
+    if not vim.api.nvim_win_is_valid(window) then
+      open_window('work', { split = 'below', win = windows.chat, height = 2 }, {
+        statusline = ' ',
+        winbar = ' Work%=:Deepcode work ',
+        winfixheight = true,
+        winhighlight = QUIET_STATUS_LINE,
+      })
+    end
+    work.draw(buffers.work, lines)
+    local wanted = vim.api.nvim_win_text_height(windows.work, {}).all
+    local height = math.min(wanted, most) + 1
+    vim.api.nvim_win_set_height(windows.work, height)
+  elseif vim.api.nvim_win_is_valid(window) then
+    windows.work = -1
+    vim.api.nvim_win_close(window, true)
+  end
+  if is_following then
+    blocks.follow(windows.chat)
   end
 end
 
@@ -186,13 +234,14 @@ function M.show()
   open_window('chat', { split = 'right', win = -1, width = width }, {
     statusline = ' ',
     winbar = " %{v:lua.require'deepcode.chat'.options_line()}%<",
-    winhighlight = 'Folded:Normal,StatusLine:Normal,StatusLineNC:Normal',
+    winhighlight = 'Folded:Normal,' .. QUIET_STATUS_LINE,
   })
   open_window('prompt', { split = 'below', win = windows.chat, height = PROMPT_HEIGHT }, {
     statusline = ' Enter sends  CTRL-J new line  :help deepcode%<',
     winbar = "%{%v:lua.require'deepcode.chat'.activity_line()%}",
     winfixheight = true,
   })
+  show_work()
   blocks.show_in(windows.chat)
 end
 
@@ -227,6 +276,11 @@ session.subscribe(require('deepcode.chat.transcript'))
 session.subscribe({
   sent = show_end,
   permissionRequested = show_end,
+  planningChanged = show_work,
+  checklistChanged = show_work,
+  goalChanged = show_work,
+  backgroundChanged = show_work,
+  cleared = show_work,
   chatClosed = M.close,
   turnEnded = function(event)
     if event.error and vim.fn.bufwinid(buffers.chat) == -1 then
@@ -240,7 +294,7 @@ vim.api.nvim_create_autocmd('QuitPre', {
   group = ui.group,
   callback = function()
     local others = vim.tbl_filter(function(window)
-      return window ~= windows.chat and window ~= windows.prompt and vim.fn.win_gettype(window) ~= 'popup'
+      return not vim.list_contains(vim.tbl_values(windows), window) and vim.fn.win_gettype(window) ~= 'popup'
     end, vim.api.nvim_tabpage_list_wins(0))
     if vim.deep_equal(others, { vim.api.nvim_get_current_win() }) and vim.fn.bufwinid(buffers.chat) ~= -1 then
       M.close()

@@ -1,10 +1,9 @@
 --- Says how each event looks in the chat.
-local approval = require('deepcode.chat.approval')
 local blocks = require('deepcode.chat.blocks')
+local call = require('deepcode.chat.call')
+local question = require('deepcode.chat.question')
 local state = require('deepcode.state')
 local ui = require('deepcode.ui')
-
-local OUTPUT_LINES = 200
 
 --- The block that deltas go to.
 ---@type deepcode.Block?
@@ -12,10 +11,11 @@ local streaming
 --- The blocks of the model's present reply, which a restart takes back.
 ---@type deepcode.Block[]
 local reply = {}
----@type table<string, { block: deepcode.Block, name: string }>
-local calls = {}
 ---@type { event: deepcode.Event, block: deepcode.Block }?
-local question
+local asked
+--- The last block, other than a question.
+---@type deepcode.Block?
+local last
 
 local function end_stream()
   if streaming and streaming.kind == 'step' then
@@ -31,7 +31,8 @@ end
 ---@return deepcode.Block
 local function add(block)
   end_stream()
-  return blocks.add(block)
+  last = blocks.add(block)
+  return last
 end
 
 ---@param template deepcode.Block
@@ -60,7 +61,8 @@ local M = {
 }
 
 function M.cleared()
-  streaming, reply, calls, question = nil, {}, {}, nil
+  streaming, reply, asked, last = nil, {}, nil, nil
+  call.clear()
   blocks.clear()
 end
 
@@ -76,48 +78,30 @@ end
 
 function M.toolStarted(event)
   reply = {}
-  local title = ui.lines(event.title)
-  local name = vim.trim(event.tool .. ' ' .. (title[1] or '')) .. (title[2] and ' …' or '')
-  local block = add({
-    kind = 'step',
-    head = '… ' .. name,
-    body = title[2] and vim.list_extend(title, { '' }),
-    indent = '    ',
-    keep = OUTPUT_LINES,
-    highlight = 'DeepcodeHint',
-  })
-  calls[event.callId] = { block = block, name = name }
+  call.start(event, add)
 end
+M.subAgentStarted = call.start_sub_agent
+M.toolOutput = call.output
+M.toolEnded = call.finish
 
-function M.toolOutput(event)
-  if calls[event.callId] then
-    blocks.append(calls[event.callId].block, event.text)
+local function ask_anew()
+  local event = state.questions[1]
+  if asked then
+    blocks.remove(asked.block)
+    asked = nil
+  end
+  if event then
+    end_stream()
+    local body = question.lines(event, last and blocks.text(last) or '')
+    asked = { event = event, block = blocks.add({ kind = 'note', body = body, highlight = 'DeepcodeQuestion' }) }
   end
 end
-
-function M.toolEnded(event)
-  local call = calls[event.callId]
-  if not call then
-    return
-  end
-  calls[event.callId] = nil
-  local block, summary = call.block, ui.lines(event.summary)
-  block.head = (event.ok and '✓ ' or '✗ ') .. call.name .. (summary[1] and ' · ' .. summary[1] or '')
-  block.highlight = event.ok and 'DeepcodeHint' or 'DeepcodeError'
-  block.uri, block.folded = event.facts.uri, true
-  blocks.append(block, summary[2] and '\n' .. table.concat(summary, '\n', 2) or '')
-end
+M.documentEdited = ask_anew
 
 --- One question at a time, so that a key answers the one that was read.
 function M.permissionRequested()
-  local event = state.questions[1]
-  if question and question.event ~= event then
-    blocks.remove(question.block)
-    question = nil
-  end
-  if event and not question then
-    local block = add({ kind = 'note', body = approval.lines(event), highlight = 'DeepcodeQuestion' })
-    question = { event = event, block = block }
+  if (asked and asked.event) ~= state.questions[1] then
+    ask_anew()
   end
 end
 M.permissionResolved = M.permissionRequested
