@@ -22,6 +22,8 @@ pub(crate) struct Updates {
     follows_status: bool,
     /// The ids of the background commands that are running.
     background: Vec<u32>,
+    /// A goal that has ended is sent again whenever the user looks at it.
+    has_shown_evidence: bool,
 }
 
 impl Updates {
@@ -34,6 +36,7 @@ impl Updates {
             is_speaking: false,
             follows_status: false,
             background: Vec::new(),
+            has_shown_evidence: false,
         }
     }
 
@@ -72,6 +75,13 @@ impl Updates {
                 self.client.update(SessionUpdate::Plan(plan));
             }
             Event::BackgroundChanged { commands } => self.tell_of_ended(&commands),
+            Event::GoalChanged { goal } => {
+                let evidence = goal.and_then(|goal| goal.evidence);
+                let is_new = !std::mem::replace(&mut self.has_shown_evidence, evidence.is_some());
+                if let Some(evidence) = evidence.filter(|_| is_new) {
+                    self.paragraph(&evidence.text);
+                }
+            }
             Event::Usage { session, .. } => self.cost = session.cost,
             Event::Context { used, window } => {
                 let cost = self.cost.map(|amount| Cost::new(amount, "USD"));
