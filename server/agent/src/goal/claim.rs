@@ -75,7 +75,7 @@ impl Turn {
         }
         let mut report = summary.to_owned();
         if verifier == CompletionVerifier::Reviewer {
-            match self.review(&goal, summary).await? {
+            match self.review_claim(&goal, summary).await? {
                 Ok(reasons) => report += &format!("\n\nThe reviewer agrees. {reasons}"),
                 Err(objection) => return Ok(Err(objection)),
             }

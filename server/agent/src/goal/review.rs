@@ -19,7 +19,7 @@ const TITLE: &str = "review the claim";
 
 impl Turn {
     /// Returns what the reviewer said, if it agrees.
-    pub(super) async fn review(
+    pub(super) async fn review_claim(
         &self,
         goal: &Goal,
         summary: &str,
