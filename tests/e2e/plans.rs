@@ -48,9 +48,11 @@ fn planning_writes_nothing_whatever_the_access_and_the_rules() {
         json!({"accessPreset": "ask", "permissions": {"*": "allow"}}),
     ] {
         let note = json!({"name": "a", "about": "b", "content": "c"});
+        let program = "tools.bash({command: 'echo x > f'})";
         let attempts = write("a.txt", "x")
             .call("bash", json!({"command": "echo x > f"}))
             .call("remember", note)
+            .call("tools", json!({"tool": "code", "arguments": {"code": program}}))
             .call("read", json!({"file_path": "seen"}));
         let provider = Provider::start([attempts, plan()]);
         let project = Project::new(&provider)
@@ -59,10 +61,38 @@ fn planning_writes_nothing_whatever_the_access_and_the_rules() {
         project.deepcode(&["run", "--apply", "/plan Grow it.\n@bash touch g"]).success();
 
         let results = provider.results();
-        results[..3].iter().for_each(|result| assert_contains(result, "Refused"));
-        assert_contains(&results[3], "visible");
+        results[..4].iter().for_each(|result| assert_contains(result, "Refused"));
+        assert_contains(&results[4], "visible");
         assert!(["a.txt", "f", "g"].iter().all(|path| !project.exists(path)));
     }
+}
+
+#[test]
+fn a_sub_agent_writes_nothing_while_planning() {
+    let start = call("agent", json!({"task": "Write f"}));
+    let attempts = bash("echo x > f").call("write", json!({"file_path": "g", "content": "x"}));
+    let provider = Provider::start([start, attempts, say("# Plan of my own"), plan()]);
+    let project = with_full_access(&provider);
+    let editor = project.editor().start();
+    let turn = editor.session().ask_and_answer("/plan Grow it.", "deny");
+
+    provider.request(2).texts("tool").iter().for_each(|it| assert_contains(it, "Refused"));
+    assert!(!project.exists("f") && !project.exists("g"));
+    let asked: Vec<_> = turn.all("permissionRequested").iter().map(|it| &it["document"]).collect();
+    assert_eq!(asked, [PLAN]);
+}
+
+#[test]
+fn nothing_is_typed_into_an_earlier_shell_while_planning() {
+    let shell = call("bash", json!({"command": "sh", "background": true, "timeout": 0.01}));
+    let typed = call("bash", json!({"command": "echo x > f", "input_to": 1}));
+    let provider = Provider::start([shell, say("It is up."), typed, say("I may not.")]);
+    let project = with_full_access(&provider);
+    let editor = project.editor().start();
+    let session = editor.session();
+    assert_eq!(session.ask("Start a shell.").all("backgroundChanged").len(), 1);
+    session.ask("/plan Grow it.");
+    assert_contains(provider.request(3).result(), "Refused");
 }
 
 #[test]

@@ -153,3 +153,15 @@ fn on_a_terminal_a_question_is_answered_and_a_plan_is_edited() {
     assert_eq!(provider.request(1).result(), "The user answered: Teal");
     assert_contains(provider.request(2).prompt(), "1. Write b.txt");
 }
+
+#[test]
+fn a_goal_ends_with_its_evidence_and_its_diff_once() {
+    for flags in [&[][..], &["--apply"]] {
+        let provider = Provider::start([crate::goals::fix(), crate::goals::claim()]);
+        let project = crate::goals::project(&provider);
+        let goal = ["run", "--goal", "Make it right", "--check", "true"];
+        let run = project.deepcode(&[&goal, flags].concat()).success();
+        assert_eq!(run.stderr.matches("`true` passed:").count(), 1, "{}", run.stderr);
+        assert_eq!((run.stdout + &run.stderr).matches("-wrong\n+right\n").count(), 1, "{flags:?}");
+    }
+}

@@ -151,7 +151,7 @@ impl LanguageServer for Server {
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        Ok(self.plain()?.definition(params.text_document_position_params).map(Into::into))
+        Ok(self.plain()?.definition(params.text_document_position_params).await.map(Into::into))
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {

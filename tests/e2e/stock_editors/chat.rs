@@ -45,7 +45,7 @@ impl Chat {
         self.editor.wait_for_text_that(&self.path, |text| text.contains(part));
     }
 
-    fn at(&self, part: &str) -> Value {
+    pub(super) fn at(&self, part: &str) -> Value {
         let position = &self.editor.range_of(&self.path, part)["end"];
         json!({"textDocument": {"uri": self.editor.uri(&self.path)}, "position": position})
     }

@@ -3,12 +3,21 @@
 use deepcode_tests::*;
 
 use super::chat::{Chat, PROMPT};
+use crate::goals;
 use crate::plans::{checklist, plan, which_colour};
 
 impl Chat {
     #[track_caller]
     fn pick(&self, action: &str) {
         self.editor.pick_action(&self.path, &self.editor.range_of(&self.path, PROMPT), action);
+    }
+
+    /// The file that go to definition opens on this label.
+    #[track_caller]
+    fn follow(&self, label: &str) -> String {
+        self.wait_for(label);
+        let location = self.editor.request("textDocument/definition", self.at(label));
+        string(&location["uri"]).trim_start_matches("file://").into()
     }
 }
 
@@ -71,4 +80,55 @@ fn a_question_is_answered_by_a_code_action_or_a_prompt() {
     chat.send("Teal.");
     chat.wait_for("Two.");
     assert_contains(provider.request(3).prompt(), "Teal.");
+}
+
+#[test]
+fn a_goal_is_shown_steered_and_ends_with_its_evidence() {
+    let provider = Provider::start([say("First ").hang(), goals::fix(), goals::claim()]);
+    let project =
+        goals::project(&provider).user_config(json!({"security": {"accessPreset": "full_access"}}));
+    let chat = Chat::open(project.editor().helix().start());
+    chat.send("/goal Make it right\n--check sh test");
+    chat.wait_for("First\n\n## Goal\n\nMake it right\n");
+    chat.pick("Goal: Pause");
+    chat.wait_for("\n- Paused");
+    chat.pick("Goal: Resume");
+
+    assert_contains(project.read(&chat.follow("[diff 1]")), "-wrong\n+right\n");
+    assert_eq!(chat.text().matches("`sh test` passed:").count(), 1);
+}
+
+#[test]
+fn a_transcript_opens_while_its_sub_agent_runs_and_the_copy_goes_with_the_editor() {
+    let gate = Gate::new();
+    let found = Reply::new().stall(&gate).text("Seven.");
+    let start = call("agent", json!({"task": "Count them"}));
+    let provider = Provider::start([start, read("a"), found, say("Done.")]);
+    let project = Project::new(&provider).file("a", "7\n");
+    let chat = Chat::open(project.editor().helix().start());
+    chat.send("Go.");
+    provider.request(2);
+    chat.wait_for("- agent `Count them` … read");
+    assert_contains(project.read(&chat.follow("[transcript 1]")), "**read**");
+
+    gate.open();
+    chat.wait_for("Done.");
+    let copy = chat.follow("[transcript 1]");
+    assert_contains(project.read(&copy), "Seven.");
+    chat.editor.quit();
+    assert!(!project.exists(&copy));
+}
+
+#[test]
+fn a_background_command_is_listed_read_and_stopped() {
+    let serve = json!({"command": "echo ready; cat", "background": true, "until": "ready"});
+    let provider = Provider::start([call("bash", serve), say("It is up.")]);
+    let project =
+        Project::new(&provider).user_config(json!({"security": {"accessPreset": "full_access"}}));
+    let chat = Chat::open(project.editor().helix().start());
+    chat.send("Serve.");
+    chat.wait_for("It is up.\n\n## In the background\n\n- `echo ready; cat`: running");
+    assert_contains(project.read(&chat.follow("running [output 1]")), "ready");
+    chat.pick("Stop `echo ready; cat`");
+    chat.wait_for("- `echo ready; cat`: ended");
 }

@@ -22,10 +22,7 @@ pub(crate) fn print_diff(agent: &Agent, session_id: &SessionId) -> io::Result<()
     writeln!(io::stdout())?;
     for proposal in proposals {
         if io::stdout().is_terminal() {
-            for line in inert(&String::from_utf8_lossy(&proposal.diff)).lines() {
-                let style = style(line);
-                writeln!(anstream::stdout(), "{style}{line}{style:#}")?;
-            }
+            paint(anstream::stdout(), &String::from_utf8_lossy(&proposal.diff))?;
         } else {
             io::stdout().write_all(&proposal.diff)?;
         }
@@ -49,6 +46,20 @@ pub(crate) fn print_diff(agent: &Agent, session_id: &SessionId) -> io::Result<()
         anstream::stderr(),
         "{DIM}These edits are pending. To apply them: deepcode session accept {session_id}{DIM:#}"
     )
+}
+
+/// What a goal changed, unless the pending edits are all of it. Standard output stays one patch.
+pub(super) fn print_goal_diff(agent: &Agent, session_id: &SessionId, diff: &str) -> io::Result<()> {
+    if diff.is_empty() {
+        return Ok(());
+    }
+    let pending: Vec<u8> =
+        proposals(agent, session_id).into_iter().flat_map(|it| it.diff).collect();
+    if pending == diff.as_bytes() { Ok(()) } else { paint(anstream::stderr(), diff) }
+}
+
+fn paint(mut screen: impl Write, diff: &str) -> io::Result<()> {
+    inert(diff).lines().try_for_each(|line| writeln!(screen, "{0}{line}{0:#}", style(line)))
 }
 
 fn style(line: &str) -> Style {

@@ -102,6 +102,7 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
             )?;
         }
     } else {
+        diff::print_goal_diff(&agent, &session_id, screen.goal_diff())?;
         print_diff(&agent, &session_id)?;
     }
     Ok(code.into())

@@ -66,10 +66,15 @@ fn ask(
             continue;
         }
         let chosen = (1..).zip(&request.choices).find(|(number, _)| line.parse() == Ok(*number));
-        return Ok(match chosen {
-            Some((_, it)) => (it.decision.clone(), edited.filter(|_| it.decision != "deny")),
-            None => ("deny".into(), (!line.is_empty()).then(|| line.into())),
-        });
+        let words = match chosen {
+            Some((_, it)) if it.decision != "deny" => return Ok((it.decision.clone(), edited)),
+            Some(_) => "",
+            None => line,
+        };
+        // An edit that is not approved is still what the user wants said.
+        let edited = edited.map(|text| format!("\n\nMy version of it:\n\n{text}"));
+        let words = format!("{words}{}", edited.unwrap_or_default());
+        return Ok(("deny".into(), (!words.is_empty()).then(|| words.trim().into())));
     }
 }
 

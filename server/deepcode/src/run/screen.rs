@@ -5,11 +5,12 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use anstyle::Style;
-use deepcode_protocol::{EndReason, Event, Level, SessionEvent, Usage};
+use deepcode_protocol::{BackgroundCommand, EndReason, Event, Goal, Level, SessionEvent, Usage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::terminal::{DIM, RED, YELLOW, inert};
 
+#[derive(Default)]
 pub(super) struct Screen {
     json: bool,
     /// Spins while there is nothing else to show, and only on a terminal.
@@ -20,19 +21,14 @@ pub(super) struct Screen {
     calls: HashMap<String, String>,
     /// While one is open, the terminal is its own.
     questions: usize,
+    goal: Option<Goal>,
+    background: Vec<BackgroundCommand>,
     usage: Option<Usage>,
 }
 
 impl Screen {
     pub(super) fn new(json: bool) -> Self {
-        Self {
-            json,
-            status: None,
-            line_is_open: false,
-            calls: HashMap::new(),
-            questions: 0,
-            usage: None,
-        }
+        Self { json, ..Self::default() }
     }
 
     pub(super) fn show_json(&self, value: &serde_json::Value) -> io::Result<()> {
@@ -77,11 +73,17 @@ impl Screen {
                     self.spin(&format!("{call}: {}", anstream::adapter::strip_str(line)))?;
                 }
             }
-            Event::ToolEnded { call_id, ok, summary, .. } => {
+            Event::ToolEnded { call_id, ok, summary, facts } => {
                 let call = self.calls.remove(call_id).unwrap_or_default();
                 self.remark(if *ok { DIM } else { RED }, &format!("· {call}: {summary}"))?;
-                self.spin("Thinking")?;
+                if let Some(id) = &facts.transcript {
+                    self.remark(DIM, &format!("  Its transcript: deepcode session export {id}"))?;
+                }
+                let still_running = self.calls.values().next().cloned();
+                self.spin(still_running.as_deref().unwrap_or("Thinking"))?;
             }
+            Event::GoalChanged { goal } => self.show_goal(goal.clone())?,
+            Event::BackgroundChanged { commands } => self.show_background(commands)?,
             Event::SecretsMasked { text, .. } => self.remark(DIM, text)?,
             Event::Usage { turn, .. } => self.usage = Some(*turn),
             Event::Notice { level: Level::Info, text } => self.remark(Style::new(), text)?,
@@ -101,6 +103,31 @@ impl Screen {
         }
     }
 
+    /// All that the goal changed, once it has ended.
+    pub(super) fn goal_diff(&self) -> &str {
+        self.goal.as_ref().and_then(|goal| goal.evidence.as_ref()).map_or("", |it| &it.diff)
+    }
+
+    /// Each change of its state comes as a notice.
+    fn show_goal(&mut self, goal: Option<Goal>) -> io::Result<()> {
+        let evidence = |goal: &Option<Goal>| Some(goal.as_ref()?.evidence.as_ref()?.text.clone());
+        let news = evidence(&goal).filter(|_| evidence(&self.goal).is_none());
+        self.goal = goal;
+        news.map_or(Ok(()), |text| self.remark(Style::new(), &format!("\n{text}\n")))
+    }
+
+    /// The call that starts a command has a line of its own, so only the ends are told.
+    fn show_background(&mut self, commands: &[BackgroundCommand]) -> io::Result<()> {
+        let known = std::mem::replace(&mut self.background, commands.into());
+        for it in commands.iter().filter(|it| !known.contains(it)) {
+            if let Some(code) = it.exit_code {
+                let command = it.command.lines().next().unwrap_or_default();
+                self.remark(DIM, &format!("· in the background, {command}: ended with {code}"))?;
+            }
+        }
+        Ok(())
+    }
+
     fn print(&mut self, text: &str) -> io::Result<()> {
         self.status = None;
         self.line_is_open = !text.ends_with('\n');
@@ -118,7 +145,9 @@ impl Screen {
     fn spin(&mut self, text: &str) -> io::Result<()> {
         self.close_line()?;
         if io::stderr().is_terminal() && self.questions == 0 {
-            self.status.get_or_insert_with(spinner).set_message(inert(text).into_owned());
+            let goal = self.goal.as_ref().map(|goal| format!("[{}] ", goal.status));
+            let message = goal.unwrap_or_default() + text;
+            self.status.get_or_insert_with(spinner).set_message(inert(&message).into_owned());
         }
         Ok(())
     }

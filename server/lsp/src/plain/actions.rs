@@ -8,7 +8,10 @@ use tower_lsp::lsp_types::{
     DiagnosticSeverity,
 };
 
-use super::commands::{ACCEPT, ANSWER, ASK, CANCEL, CHAT, CHECK, COMMENT, EDIT, REJECT, SEND};
+use super::chat::Work;
+use super::commands::{
+    ACCEPT, ANSWER, ASK, CANCEL, CHAT, CHECK, COMMENT, EDIT, REJECT, SEND, STOP,
+};
 use super::{PendingFile, Plain, Question, SOURCE, brief, count, touches};
 use crate::convert;
 
@@ -86,9 +89,7 @@ impl Plain {
             ));
         }
         if in_chat {
-            if self.chat.work().planning && questions.is_empty() {
-                actions.push(action("Leave planning".into(), ASK, [json!("/plan off")]));
-            }
+            actions.extend(self.chat.work(|work| steering(work, &questions)));
             actions.extend(CHAT_COMMANDS.map(|(title, it)| action(title.into(), ASK, [json!(it)])));
         } else if !self.connection.features.events {
             // Editors list this kind last, and light no bulb for it.
@@ -114,6 +115,20 @@ fn answers(question: &Question) -> impl Iterator<Item = CodeAction> {
         };
         action(title, ANSWER, [question.answer(&choice.decision)])
     })
+}
+
+/// What can be done about long work.
+fn steering(work: &Work, questions: &[Question]) -> Vec<CodeAction> {
+    let send = |title: &str, prompt: &str| action(title.into(), ASK, [json!(prompt)]);
+    // A plan's own question offers this too.
+    let leave =
+        (work.planning && questions.is_empty()).then(|| send("Leave planning", "/plan off"));
+    let goal = work.goal.iter().flat_map(|goal| &goal.actions);
+    let goal = goal.map(|it| send(&format!("Goal: {}", it.label), &it.command));
+    let running = work.background.iter().filter(|it| it.exit_code.is_none());
+    let stops = running
+        .map(|it| action(format!("Stop `{}`", brief(&it.command)), STOP, [json!({ "id": it.id })]));
+    leave.into_iter().chain(goal).chain(stops).collect()
 }
 
 /// Names the hunks by id, so that one proposed after the menu opened is not taken unseen.

@@ -3,7 +3,7 @@
 use deepcode_agent::{Agent, Error, ErrorKind, Result, Serve};
 use deepcode_protocol::{
     AcceptParams, CancelTurnParams, NewSessionParams, RejectParams, Request, SessionId,
-    StartTurnParams,
+    StartTurnParams, StopBackgroundParams,
 };
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc;
@@ -22,8 +22,9 @@ pub(super) const CHAT: &str = "deepcode.chat";
 pub(super) const SEND: &str = "deepcode.send";
 pub(super) const COMMENT: &str = "deepcode.comment";
 pub(super) const EDIT: &str = "deepcode.edit";
-pub(crate) const COMMANDS: [&str; 10] =
-    [ASK, CHAT, SEND, COMMENT, ACCEPT, REJECT, ANSWER, EDIT, CANCEL, CHECK];
+pub(super) const STOP: &str = "deepcode.stop";
+pub(crate) const COMMANDS: [&str; 11] =
+    [ASK, CHAT, SEND, COMMENT, ACCEPT, REJECT, ANSWER, EDIT, CANCEL, STOP, CHECK];
 
 impl Plain {
     /// Failures are also shown as messages, since some editors only log a command's error.
@@ -43,6 +44,7 @@ impl Plain {
             ANSWER => self.answer(first).await,
             EDIT => self.edit_document(),
             CANCEL => self.forward::<CancelTurnParams>(first).await,
+            STOP => self.forward::<StopBackgroundParams>(first).await,
             CHECK => self.start_turn(first, "/check").await,
             _ => Err(Error::invalid(format!(
                 "There is no command {command}. Use one of: {}.",

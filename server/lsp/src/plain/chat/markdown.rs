@@ -1,20 +1,20 @@
 //! A session's events as Markdown.
 
-use deepcode_protocol::{EndReason, Event};
+use deepcode_protocol::{EndReason, Event, Goal, GoalEvidence};
 
+use super::links::{Link, Links};
 use super::work::Work;
 use crate::plain::brief;
 
 pub(super) const PROMPT: &str = "## Prompt";
 pub(super) const APPROVAL: &str = "## Waiting for you";
 pub(super) const REVIEW: &str = "## To review";
-pub(super) const CHECKLIST: &str = "## Checklist";
-pub(super) const PLANNING: &str = "## Planning";
 const USER: &str = "## You";
 const AGENT: &str = "## deepcode";
 
 const WELCOME: &str = "Type under the last heading, and send with a code action.\n\
-    `/` lists the commands, such as `/resume`, and `@` attaches a file.\n\n";
+    `/` lists the commands, such as `/resume`, and `@` attaches a file.\n\
+    Go to definition opens a path, or a label such as `[output 1]`.\n\n";
 
 #[derive(Default)]
 pub(super) struct Transcript {
@@ -22,15 +22,23 @@ pub(super) struct Transcript {
     settled: String,
     /// The model's words since the last prompt or tool call.
     reply: String,
-    /// The id and the line of each running call.
-    calls: Vec<(String, String)>,
+    calls: Vec<RunningCall>,
     ends_in_call: bool,
     pub work: Work,
+    pub links: Links,
+}
+
+#[derive(Default)]
+struct RunningCall {
+    id: String,
+    line: String,
+    /// A sub-agent's label, and its latest step.
+    label: Option<String>,
+    step: String,
 }
 
 impl Transcript {
     pub(super) fn add(&mut self, event: &Event) {
-        self.work.add(event);
         match event {
             Event::UserMessage { text } => {
                 self.push(&format!("{USER}\n\n{}{AGENT}\n\n", block(text)));
@@ -41,16 +49,40 @@ impl Transcript {
                 self.settle_reply();
                 let title =
                     if title.is_empty() { String::new() } else { format!(" `{}`", brief(title)) };
-                self.calls.push((call_id.clone(), format!("- {}{title}", brief(tool))));
+                let (id, line) = (call_id.clone(), format!("- {}{title}", brief(tool)));
+                self.calls.push(RunningCall { id, line, ..RunningCall::default() });
             }
-            Event::ToolEnded { call_id, ok, summary, .. } => {
-                let Some(index) = self.calls.iter().position(|it| it.0 == *call_id) else { return };
-                let (call, failed) = (self.calls.remove(index).1, if *ok { "" } else { " failed" });
+            Event::SubAgentStarted { call_id, transcript } => {
+                if let Some(call) = self.calls.iter_mut().find(|it| it.id == *call_id) {
+                    call.label = Some(self.links.add(Link::Transcript(transcript.clone())));
+                }
+            }
+            Event::ToolOutput { call_id, text } => {
+                if let Some(call) = self.calls.iter_mut().find(|it| it.id == *call_id) {
+                    call.step = brief(text.trim_end().lines().last().unwrap_or_default());
+                }
+            }
+            Event::ToolEnded { call_id, ok, summary, facts } => {
+                let Some(index) = self.calls.iter().position(|it| it.id == *call_id) else {
+                    return;
+                };
+                let (call, failed) = (self.calls.remove(index), if *ok { "" } else { " failed" });
                 if self.ends_in_call {
                     self.settled.pop();
                 }
-                self.push(&block(&format!("{call}{failed}: {}", brief(summary))));
+                let transcript = facts.transcript.clone().map(Link::Transcript);
+                let label = call.label.or_else(|| Some(self.links.add(transcript?)));
+                let (summary, label) = (brief(summary), label.unwrap_or_default());
+                self.push(&block(&format!("{}{failed}: {summary} {label}", call.line)));
                 self.ends_in_call = true;
+            }
+            Event::GoalChanged { goal: Some(Goal { evidence: Some(evidence), .. }) }
+                if self.work.goal.as_ref().is_none_or(|it| it.evidence.is_none()) =>
+            {
+                self.show_evidence(evidence)
+            }
+            Event::BackgroundChanged { commands } => {
+                commands.iter().for_each(|it| _ = self.links.add(Link::Output(it.id)))
             }
             Event::Notice { text, .. } | Event::SecretsMasked { text, .. } => self.note(text),
             Event::ChatClosed => self.note("The session is kept. Close this buffer to leave."),
@@ -59,17 +91,30 @@ impl Transcript {
             Event::TurnEnded { .. } => self.settle_reply(),
             _ => {}
         }
+        self.work.add(event);
     }
 
     pub(super) fn render(&self) -> String {
-        let calls: String = self.calls.iter().map(|(_, call)| format!("{call} …\n")).collect();
+        let row = |RunningCall { line, label, step, .. }: &RunningCall| match label {
+            Some(label) => format!("{line} … {step} {label}\n"),
+            None => format!("{line} …\n"),
+        };
+        let calls: String = self.calls.iter().map(row).collect();
         let text = [self.settled.as_str(), &block(&self.reply), &block(&calls)].concat();
-        if text.is_empty() { WELCOME.to_owned() } else { text }
+        (if text.is_empty() { WELCOME.to_owned() } else { text }) + &self.work.render()
     }
 
     /// Whether the model's latest words end in this text.
     pub(super) fn ends_in(&self, text: &str) -> bool {
         self.reply.trim_end().ends_with(text)
+    }
+
+    fn show_evidence(&mut self, GoalEvidence { text, diff }: &GoalEvidence) {
+        self.push(&block(text));
+        if !diff.is_empty() {
+            let label = self.links.add(Link::Diff(diff.clone()));
+            self.push(&block(&format!("What the goal changed: {label}")));
+        }
     }
 
     fn note(&mut self, text: &str) {

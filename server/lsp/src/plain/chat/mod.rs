@@ -2,6 +2,7 @@
 
 mod buffer;
 mod document;
+mod links;
 mod markdown;
 mod navigate;
 mod work;
@@ -17,15 +18,16 @@ use deepcode_protocol::{Event, PermissionRequest, ResumeSessionParams, SessionEv
 use deepcode_workspace::{Editor, TextChange, real_path};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tempfile::TempPath;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use tower_lsp::lsp_types::request::ShowDocument;
-use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams};
+use tower_lsp::lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url};
 
 use self::buffer::Buffer;
 use self::document::Document;
 use self::markdown::{APPROVAL, PROMPT, REVIEW, Transcript, block};
-use self::work::Work;
+pub(super) use self::work::Work;
 use super::questions::question_text;
 use super::{PendingFile, Plain, Question, count, fenced};
 use crate::convert;
@@ -36,12 +38,16 @@ const FILE_NAME: &str = "deepcode-chat.md";
 const PAUSE_BETWEEN_EDITS: Duration = Duration::from_millis(250);
 /// How long after its answer an editor may take to report an edit.
 const SHOW_TIME: Duration = Duration::from_secs(2);
+/// Helix keeps five lines above the cursor in view, so a draft this long leaves its heading there.
+const SHORT_DRAFT_LINES: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Chat {
     transcript: Mutex<Transcript>,
     buffer: watch::Sender<Option<Buffer>>,
     outdated: Notify,
+    /// The private files that links were opened as. They go when the chat is closed.
+    copies: Mutex<Vec<TempPath>>,
 }
 
 impl Chat {
@@ -57,8 +63,8 @@ impl Chat {
         self.read(|it| it.document.unsent().is_none_or(|it| !it.trim().is_empty())) == Some(true)
     }
 
-    pub(super) fn work(&self) -> Work {
-        self.transcript.lock().work.clone()
+    pub(super) fn work<T>(&self, look: impl FnOnce(&Work) -> T) -> T {
+        look(&self.transcript.lock().work)
     }
 
     /// Has a question's document put into the draft, to be edited there.
@@ -133,6 +139,7 @@ impl Plain {
 impl Plain {
     /// A saved transcript holds raw text, and would outlive its session. Only the draft stays.
     pub(crate) fn close_chat(&self) {
+        self.chat.copies.lock().clear();
         if let Some(buffer) = self.chat.buffer.send_replace(None) {
             // The file may be gone, and nobody is left to tell.
             _ = drop_transcript(&buffer.path);
@@ -153,12 +160,8 @@ impl Plain {
             self.tell(MessageType::INFO, format!("Open {} to chat.", path.display())).await;
             return Ok(Value::Null);
         };
-        let end = Position::new(lines.saturating_sub(1) as u32, 0);
         // Told to take the focus, Helix replaces the user's file. Otherwise it focuses a new split.
-        let (take_focus, selection) = (Some(!features.is_helix), Some(Range::new(end, end)));
-        let params = ShowDocumentParams { uri, external: None, take_focus, selection };
-        let shown = self.connection.request::<ShowDocument>(params).await;
-        if shown.is_ok_and(|it| it.success) {
+        if self.show_end(uri, lines, Some(!features.is_helix)).await {
             Ok(Value::Null)
         } else {
             Err(unusable(io::Error::other("the editor refused")))
@@ -167,6 +170,32 @@ impl Plain {
 
     /// Sends the draft. One that the agent refuses stays, to be corrected.
     pub(super) async fn send_draft(&self) -> Result<Value> {
+        let lines = self.chat.read(|it| it.document.unsent().map(|it| it.trim().lines().count()));
+        let sent = self.deliver_draft().await?;
+        if self.connection.features.is_helix && lines.flatten() > Some(SHORT_DRAFT_LINES) {
+            self.scroll_to_prompt().await;
+        }
+        Ok(sent)
+    }
+
+    /// The key that sends scrolls to the cursor, which shows nothing once a long draft is gone.
+    async fn scroll_to_prompt(&self) -> Option<()> {
+        let mut buffer = self.chat.buffer.subscribe();
+        let emptied = buffer.wait_for(|it| it.as_ref().is_none_or(|it| it.document.is_blank()));
+        timeout(SHOW_TIME, emptied).await.ok()?.ok()?;
+        let (uri, lines) =
+            self.chat.read(|it| (convert::uri(&it.path), it.document.text().lines().count()))?;
+        self.show_end(uri?, lines, Some(true)).await.then_some(())
+    }
+
+    async fn show_end(&self, uri: Url, lines: usize, take_focus: Option<bool>) -> bool {
+        let end = Position::new(lines.saturating_sub(1) as u32, 0);
+        let selection = Some(Range::new(end, end));
+        let params = ShowDocumentParams { uri, external: None, take_focus, selection };
+        self.connection.request::<ShowDocument>(params).await.is_ok_and(|it| it.success)
+    }
+
+    async fn deliver_draft(&self) -> Result<Value> {
         if let Some(answer) = self.edited_document().and_then(|(it, _)| it.usual_answer()) {
             return self.answer(answer).await;
         }
@@ -203,7 +232,7 @@ impl Plain {
                 continue;
             }
             let transcript = self.chat.transcript.lock().render();
-            let wanted = transcript + &self.chat.work().render() + &self.open_matters();
+            let wanted = transcript + &self.open_matters();
             let Some(edit) = self.chat.update(|it| it.plan(wanted)).flatten() else { continue };
             let version = edit.version;
             // The answer proves nothing: Neovim confirms edits that it has skipped.

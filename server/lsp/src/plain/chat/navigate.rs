@@ -3,8 +3,8 @@
 use deepcode_agent::Serve;
 use deepcode_protocol::{CompletePromptParams, Suggestion};
 use tower_lsp::lsp_types::{
-    CompletionItem, CompletionList, Location, Position, Range, TextDocumentPositionParams,
-    TextEdit, Url,
+    CompletionItem, CompletionList, Location, MessageType, Position, Range,
+    TextDocumentPositionParams, TextEdit, Url,
 };
 
 use super::Buffer;
@@ -34,8 +34,23 @@ impl Plain {
         (!items.is_empty()).then_some(CompletionList { is_incomplete: true, items })
     }
 
-    /// A file under review leads to its first hunk, and `path:12` to that line.
-    pub(crate) fn definition(&self, at: TextDocumentPositionParams) -> Option<Location> {
+    /// A file under review leads to its first hunk, `path:12` to that line, and a label to its text.
+    pub(crate) async fn definition(&self, at: TextDocumentPositionParams) -> Option<Location> {
+        let line = self.line_at(&at.text_document.uri, at.position)?;
+        let link = self.chat.transcript.lock().links.on(&line);
+        match link {
+            None => self.file_at(at),
+            Some(link) => match self.follow(link).await {
+                Ok(location) => location,
+                Err(error) => {
+                    self.tell(MessageType::ERROR, error.to_string()).await;
+                    None
+                }
+            },
+        }
+    }
+
+    fn file_at(&self, at: TextDocumentPositionParams) -> Option<Location> {
         let (path, line) = match self.listed_file(&at.text_document.uri, at.position) {
             Some(file) => (file.path, file.marks.first()?.range.start.line),
             None => {
@@ -54,10 +69,14 @@ impl Plain {
 
     /// The file whose row in the chat's review list is at this place.
     pub(in crate::plain) fn listed_file(&self, uri: &Url, at: Position) -> Option<PendingFile> {
-        let line = self.at_cursor(uri, at, |buffer, cursor| {
-            Some(around(buffer.document.text(), cursor, |it| it == '\n').to_owned())
-        })?;
+        let line = self.line_at(uri, at)?;
         self.pending_files().into_iter().find(|file| self.review_row(file) == line)
+    }
+
+    fn line_at(&self, uri: &Url, at: Position) -> Option<String> {
+        self.at_cursor(uri, at, |buffer, cursor| {
+            Some(around(buffer.document.text(), cursor, |it| it == '\n').to_owned())
+        })
     }
 
     fn at_cursor<T>(

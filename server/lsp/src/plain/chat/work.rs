@@ -1,23 +1,33 @@
 //! The state of long work, which stands below the transcript and is redrawn as it changes.
 
-use deepcode_protocol::{Event, Step, StepStatus};
+use deepcode_protocol::{BackgroundCommand, Event, Goal, GoalState, Step, StepStatus};
 
-use super::markdown::{CHECKLIST, PLANNING, block};
+use super::links::Links;
+use super::markdown::block;
+use crate::plain::brief;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(in crate::plain) struct Work {
     pub planning: bool,
+    pub goal: Option<Goal>,
+    pub background: Vec<BackgroundCommand>,
     checklist: Vec<Step>,
 }
 
 impl Work {
     pub(super) fn add(&mut self, event: &Event) {
-        let is_done = |step: &Step| step.status == StepStatus::Done;
         match event {
             Event::PlanningChanged { planning } => self.planning = *planning,
             Event::ChecklistChanged { steps } => self.checklist.clone_from(steps),
-            Event::TurnStarted { .. } if self.checklist.iter().all(is_done) => {
-                self.checklist.clear()
+            Event::GoalChanged { goal } => self.goal.clone_from(goal),
+            Event::BackgroundChanged { commands } => self.background.clone_from(commands),
+            // What is over has been seen by now.
+            Event::TurnStarted { .. } => {
+                if self.checklist.iter().all(|step| step.status == StepStatus::Done) {
+                    self.checklist.clear();
+                }
+                self.goal.take_if(|goal| goal.state == GoalState::Complete);
+                self.background.retain(|command| command.exit_code.is_none());
             }
             _ => {}
         }
@@ -26,10 +36,22 @@ impl Work {
     pub(super) fn render(&self) -> String {
         let planning = self.planning.then_some("Nothing changes until a plan is approved.");
         let sections = [
-            (CHECKLIST, self.checklist.iter().map(|step| format!("{step}\n")).collect()),
-            (PLANNING, planning.unwrap_or_default().to_owned()),
+            ("Goal", self.goal.as_ref().map(goal).unwrap_or_default()),
+            ("Checklist", self.checklist.iter().map(|step| format!("{step}\n")).collect()),
+            ("In the background", self.background.iter().map(command).collect()),
+            ("Planning", planning.unwrap_or_default().to_owned()),
         ];
         let filled = sections.iter().filter(|(_, text)| !text.is_empty());
-        filled.map(|(heading, text)| format!("{heading}\n\n{}", block(text))).collect()
+        filled.map(|(heading, text)| format!("## {heading}\n\n{}", block(text))).collect()
     }
+}
+
+fn goal(goal: &Goal) -> String {
+    let checks = goal.checks.iter().map(|check| format!("- Check: `{}`\n", brief(check)));
+    format!("{}\n\n- {}\n{}", brief(&goal.text), goal.status, String::from_iter(checks))
+}
+
+fn command(BackgroundCommand { id, command, exit_code }: &BackgroundCommand) -> String {
+    let state = exit_code.map_or("running".into(), |code| format!("ended with {code}"));
+    format!("- `{}`: {state} {}\n", brief(command), Links::output_label(*id))
 }
