@@ -47,6 +47,11 @@ pub(crate) fn folded(path: &Path) -> String {
     text(path).to_lowercase()
 }
 
+/// For a word of a command, which must not make us reach out to another machine.
+pub(crate) fn exists(path: &Path) -> bool {
+    names::check_spelling(path).is_ok() && path.symlink_metadata().is_ok()
+}
+
 /// A path as it was named, and where that leads.
 #[derive(Clone, Debug)]
 pub(crate) struct Target {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use deepcode_platform::names::canonical;
+
 use crate::programs::is_one_of;
 
 /// The settings that name a program for `status`, `diff` or `log`. `path` includes more settings.
@@ -20,10 +22,10 @@ pub fn top(path: &Path) -> Option<&Path> {
 pub fn folders(top: &Path) -> Vec<PathBuf> {
     let follow = |file: &Path, prefix| {
         let text = read(file)?;
-        file.parent()?.join(text.strip_prefix(prefix)?.trim()).canonicalize().ok()
+        canonical(&file.parent()?.join(text.strip_prefix(prefix)?.trim())).ok()
     };
     let dot_git = top.join(".git");
-    let own = follow(&dot_git, "gitdir:").or_else(|| dot_git.canonicalize().ok());
+    let own = follow(&dot_git, "gitdir:").or_else(|| canonical(&dot_git).ok());
     let common = own.as_ref().and_then(|own| follow(&own.join("commondir"), ""));
     // A project can point anywhere, so only what really is a git folder counts.
     common.into_iter().chain(own).filter(|folder| folder.join("HEAD").is_file()).collect()
@@ -31,7 +33,7 @@ pub fn folders(top: &Path) -> Vec<PathBuf> {
 
 /// Whether git, started in `folder`, may run a program of the repository's choice.
 pub(crate) fn starts_programs(folder: &Path) -> bool {
-    let Ok(folder) = folder.canonicalize() else { return false };
+    let Ok(folder) = canonical(folder) else { return false };
     let top = top(&folder);
     // A bare repository is ordinary files, so a clone can bring one along with its settings.
     let below_top = folder.ancestors().take_while(|folder| Some(*folder) != top);

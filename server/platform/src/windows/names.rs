@@ -13,6 +13,7 @@ pub const SETTINGS_VARIABLE: &str = "APPDATA";
 
 /// Without the leading `\\?\`, which editors and shells do not use. std adds it to long paths.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    check_spelling(path)?;
     let real = path.canonicalize()?;
     let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
     let plain = plain.filter(|text| spelling::after_drive(text).is_some()).map(PathBuf::from);

@@ -6,7 +6,7 @@ use deepcode_platform::names::{check_spelling, shell_path};
 
 use super::Case;
 use crate::files::{Touch, unresolved};
-use crate::paths::Target;
+use crate::paths::{Target, exists};
 use crate::programs::{self, Use};
 use crate::shell::{Folders, Kind, Script};
 use crate::wildcard::Wildcard;
@@ -77,10 +77,6 @@ pub(super) fn of(script: &Script) -> Vec<File> {
         add(&redirect.target.text, redirect.target.kind, usage, &redirect.folders, true);
     }
     files
-}
-
-fn exists(path: &Path) -> bool {
-    check_spelling(path).is_ok() && path.symlink_metadata().is_ok()
 }
 
 /// Before version 5.2, bash lets `.*` stand for `..` too.

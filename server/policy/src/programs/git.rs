@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Reach, is_one_of};
+use crate::paths::exists;
 use crate::repository;
 use crate::shell::{Kind, Script, Step, Word};
 
@@ -79,7 +80,7 @@ fn greps_revision(arguments: &[Word], folders: &[PathBuf]) -> bool {
             && !std::mem::take(&mut wants_pattern)
             && word.kind == Kind::Literal
             && !word.text.contains('*')
-            && !folders.iter().any(|folder| folder.join(&word.text).exists())
+            && !folders.iter().any(|folder| exists(&folder.join(&word.text)))
     })
 }
 
