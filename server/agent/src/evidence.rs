@@ -128,7 +128,7 @@ impl Session {
 
     /// Once nothing is pending, neither a check nor what trials built is of any use.
     pub(crate) fn end_trials_if_settled(&self) {
-        if self.view.marks().is_empty() {
+        if !self.view.has_pending() {
             self.evidence.lock().take();
             let shell = self.shell.clone();
             tokio::task::spawn_blocking(move || shell.end_trials());

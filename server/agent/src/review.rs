@@ -70,6 +70,12 @@ impl Session {
 
     /// Hunks that fail stay pending, and the rest are applied.
     pub(crate) async fn accept(self: &Arc<Self>, selection: Selection) -> Result<()> {
+        let applied = self.apply(selection).await;
+        self.save().and(applied)
+    }
+
+    /// The same within a call, which saves the session when it ends.
+    pub(crate) async fn apply(self: &Arc<Self>, selection: Selection) -> Result<()> {
         self.errors.before_accept();
         self.note_accepting(&selection);
         // A task of its own, so that a cancelled request never leaves it half done.
@@ -78,7 +84,6 @@ impl Session {
         self.end_trials_if_settled();
         self.follow_edits();
         self.events.emit(Event::ProposalsChanged);
-        self.save()?;
         let failures: Vec<_> = accepted.failures.iter().map(ToString::to_string).collect();
         if failures.is_empty() { Ok(()) } else { Err(Error::failed(failures.join("\n"))) }
     }

@@ -1,5 +1,6 @@
 //! What one session wants done to one file.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,21 @@ pub(crate) enum Operation {
     Move(PathBuf),
 }
 
+/// A hunk or an operation, with the text that it replaces and the text that it brings.
+pub(crate) struct Piece<'a> {
+    pub(crate) tag: &'a Tag,
+    title: String,
+    pub(crate) old: Bytes,
+    pub(crate) new: Bytes,
+}
+
+impl Piece<'_> {
+    /// For reading.
+    pub(crate) fn excerpt(&self) -> String {
+        self.title.clone() + &patch::excerpt(&self.old, &self.new)
+    }
+}
+
 impl Draft {
     pub(crate) fn new(path: &Path) -> Self {
         Self { path: path.into(), base: None, hunks: Vec::new(), operation: None }
@@ -53,7 +69,11 @@ impl Draft {
         operation.chain(self.hunks.iter_mut().map(|hunk| &mut hunk.tag))
     }
 
-    pub(crate) fn remove(&mut self, ids: &[HunkId]) {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = HunkId> {
+        self.tags().map(|tag| tag.id)
+    }
+
+    pub(crate) fn remove(&mut self, ids: &HashSet<HunkId>) {
         self.operation.take_if(|(tag, _)| ids.contains(&tag.id));
         self.hunks.retain(|hunk| !ids.contains(&hunk.tag.id));
     }
@@ -112,26 +132,23 @@ impl Draft {
         }
     }
 
-    /// The old and new text of the piece with this id.
-    pub(crate) fn texts(&self, id: HunkId, buffers: &Buffers) -> (Bytes, Bytes) {
-        match (self.hunks.iter().find(|hunk| hunk.tag.id == id), &self.operation) {
-            (Some(hunk), _) => (hunk.old.clone(), hunk.new.clone()),
-            (_, Some((_, Operation::Create(content)))) => (Bytes::default(), content.clone()),
-            (_, Some((_, Operation::Delete(_)))) => (self.base(buffers), Bytes::default()),
-            _ => Default::default(),
-        }
-    }
-
-    /// The piece with this id, for reading.
-    pub(crate) fn excerpt(&self, id: HunkId, buffers: &Buffers) -> String {
-        let (old, new) = self.texts(id, buffers);
-        let title = match self.operation.as_ref().filter(|(tag, _)| tag.id == id) {
-            Some((_, Operation::Create(_))) => "new file\n".into(),
-            Some((_, Operation::Delete(_))) => "deleted file\n".into(),
-            Some((_, Operation::Move(to))) => format!("rename to {}\n", to.display()),
-            None => String::new(),
-        };
-        title + &patch::excerpt(&old, &new)
+    /// In the order of [`Self::tags`].
+    pub(crate) fn pieces(&self, buffers: &Buffers) -> impl Iterator<Item = Piece<'_>> {
+        let operation = self.operation.iter().map(|(tag, operation)| {
+            let none = Bytes::default;
+            let (title, old, new) = match operation {
+                Operation::Create(content) => ("new file\n".into(), none(), content.clone()),
+                Operation::Delete(_) => ("deleted file\n".into(), self.base(buffers), none()),
+                Operation::Move(to) => (format!("rename to {}\n", to.display()), none(), none()),
+            };
+            Piece { tag, title, old, new }
+        });
+        operation.chain(self.hunks.iter().map(|Hunk { tag, old, new, .. }| Piece {
+            tag,
+            title: String::new(),
+            old: old.clone(),
+            new: new.clone(),
+        }))
     }
 
     /// Carries the hunks over to `text`, which `moves` made of their base.

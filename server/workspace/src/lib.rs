@@ -7,6 +7,7 @@
 mod buffer;
 mod disk;
 mod draft;
+mod drafts;
 mod editor;
 mod error;
 mod hunk;

@@ -35,6 +35,9 @@ struct Missed {
     is_told: bool,
 }
 
+/// All that a reader knew of one file.
+pub(crate) struct Knowledge(PathBuf, Option<Fingerprint>, Option<Missed>);
+
 impl Reader {
     pub(crate) fn having_seen(seen: BTreeMap<PathBuf, Fingerprint>) -> Self {
         Self { seen, ..Self::default() }
@@ -98,6 +101,16 @@ impl Reader {
     pub(crate) fn forget(&mut self, path: &Path) {
         self.seen.remove(path);
         self.missed.remove(path);
+    }
+
+    pub(crate) fn knowledge(&self, path: &Path) -> Knowledge {
+        Knowledge(path.into(), self.seen.get(path).copied(), self.missed.get(path).cloned())
+    }
+
+    pub(crate) fn go_back(&mut self, Knowledge(path, seen, missed): Knowledge) {
+        self.forget(&path);
+        self.seen.extend(seen.map(|it| (path.clone(), it)));
+        self.missed.extend(missed.map(|it| (path, it)));
     }
 
     pub(crate) fn follow_move(&mut self, from: &Path, to: &Path) {

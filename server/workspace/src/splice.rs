@@ -101,7 +101,7 @@ fn ending_near<'a>(base: &Lines<'a>, line: usize) -> Option<&'a [u8]> {
 }
 
 /// How many bytes both begin and end with, splitting neither a character nor a `\r\n`.
-fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+pub(crate) fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
     let can_cut = |text: &[u8], at: usize| match text.get(at) {
         Some(b'\n') => !text[..at].ends_with(b"\r"),
         Some(byte) => byte & 0xC0 != 0x80,

@@ -9,12 +9,13 @@ use ropey::Rope;
 
 use crate::buffer::{Buffer, Buffers, DiskNews};
 use crate::draft::Draft;
+use crate::drafts::Drafts;
 use crate::hunk::Tag;
 use crate::lines::{Lines, same_content};
 use crate::polled::Polled;
 use crate::position::Grid;
 use crate::reader::{Reader, ReaderKey};
-use crate::undo::Checkpoint;
+use crate::undo::{Checkpoint, LastChange};
 use crate::{Bytes, Editor, HunkId, Note, TextChange, hunk};
 
 #[derive(Default)]
@@ -38,14 +39,15 @@ pub(crate) struct State {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct SessionKey(pub(crate) u64);
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Session {
-    pub(crate) drafts: Vec<Draft>,
+    pub(crate) drafts: Drafts,
     pub(crate) last_id: u32,
     pub(crate) notes: Vec<Note>,
     pub(crate) readers: BTreeMap<ReaderKey, Reader>,
     /// The latest turn and those with pending hunks, each with the first id that it could give out.
     pub(crate) turns: Vec<(HunkId, Checkpoint)>,
+    pub(crate) last_change: Option<LastChange>,
 }
 
 /// An edit that the editor was asked for and has not shown yet.
@@ -57,19 +59,6 @@ pub(crate) struct Awaited {
 }
 
 impl Session {
-    /// Catches up the chosen drafts with their files. Returns whether anything changed.
-    pub(crate) fn catch_up(&mut self, buffers: &Buffers, chosen: impl Fn(&Draft) -> bool) -> bool {
-        let mut changed = false;
-        for index in 0..self.drafts.len() {
-            if chosen(&self.drafts[index]) {
-                let vacated = self.drafts[index].destination().is_some_and(|to| self.vacates(to));
-                changed |= self.drafts[index].catch_up(buffers, vacated);
-            }
-        }
-        self.drafts.retain(|draft| !draft.is_empty());
-        changed
-    }
-
     pub(crate) fn reader(&mut self, key: ReaderKey) -> &mut Reader {
         self.readers.entry(key).or_default()
     }
@@ -78,32 +67,15 @@ impl Session {
         self.last_id += 1;
         Tag::new(HunkId(self.last_id), flag)
     }
-
-    pub(crate) fn ids(&self) -> Vec<HunkId> {
-        self.drafts.iter().flat_map(Draft::tags).map(|tag| tag.id).collect()
-    }
-
-    pub(crate) fn vacates(&self, path: &Path) -> bool {
-        self.drafts.iter().any(|draft| draft.vacates(path))
-    }
-
-    pub(crate) fn draft_with(&self, ids: &[HunkId]) -> Option<usize> {
-        self.drafts.iter().position(|draft| draft.tags().any(|tag| ids.contains(&tag.id)))
-    }
-
-    pub(crate) fn remove(&mut self, ids: &[HunkId]) {
-        self.drafts.iter_mut().for_each(|draft| draft.remove(ids));
-        self.drafts.retain(|draft| !draft.is_empty());
-    }
 }
 
-/// Every session's drafts of one file.
-pub(crate) fn drafts_of<'a>(
-    sessions: &'a mut HashMap<SessionKey, Session>,
-    path: &'a Path,
-) -> impl Iterator<Item = &'a mut Draft> {
-    let drafts = sessions.values_mut().flat_map(|session| &mut session.drafts);
-    drafts.filter(move |draft| draft.path == path)
+/// Changes every session's drafts of one file.
+pub(crate) fn change_drafts_of(
+    sessions: &mut HashMap<SessionKey, Session>,
+    path: &Path,
+    mut change: impl FnMut(&mut Draft),
+) {
+    sessions.values_mut().for_each(|session| session.drafts.change_each_of(path, &mut change));
 }
 
 impl State {
@@ -125,12 +97,12 @@ impl State {
 
     /// Carries the drafts of a file over to whichever text stands for it after `switch`.
     fn switch_text(&mut self, path: &Path, switch: impl FnOnce(&mut Vec<Buffer>)) {
-        for draft in drafts_of(&mut self.sessions, path) {
+        change_drafts_of(&mut self.sessions, path, |draft| {
             draft.base = Some(draft.base(&self.buffers));
-        }
+        });
         switch(&mut self.buffers.0);
-        for session in self.sessions.values_mut() {
-            session.catch_up(&self.buffers, |draft| draft.path == path);
+        for Session { drafts, .. } in self.sessions.values_mut() {
+            drafts.catch_up(&self.buffers, drafts.at(path, |draft| draft.path == path));
         }
         self.changed = true;
     }
@@ -146,9 +118,9 @@ impl State {
             (index, speaks) = (0, true);
         }
         if speaks {
-            for session in self.sessions.values_mut() {
+            for Session { drafts, .. } in self.sessions.values_mut() {
                 let pinned = |draft: &Draft| draft.path == path && draft.base.is_some();
-                self.changed |= session.catch_up(&self.buffers, pinned);
+                self.changed |= drafts.catch_up(&self.buffers, drafts.at(&path, pinned));
             }
         }
         self.buffers.0[index].version = version;
@@ -157,14 +129,16 @@ impl State {
             let buffer = &mut self.buffers.0[index];
             let rewrite = buffer.change(change, self.grid);
             let mut moves = None;
-            let drafts = drafts_of(&mut self.sessions, &path);
-            for draft in drafts.filter(|draft| speaks && draft.base.is_none()) {
+            change_drafts_of(&mut self.sessions, &path, |draft| {
+                if !speaks || draft.base.is_some() {
+                    return;
+                }
                 let moves = moves.get_or_insert_with(|| rewrite.moves(&buffer.text));
                 let count = draft.hunks.len();
                 self.changed |= hunk::follow(&mut draft.hunks, moves, |lines| buffer.lines(lines));
                 self.changed |= draft.operation.is_some();
                 buffer.holds_accepted |= draft.hunks.len() < count;
-            }
+            });
             // Typing may follow the edit within one notification, so look after every change.
             if awaited {
                 self.settle(index, |one, other| one == other);
@@ -185,7 +159,7 @@ impl State {
         let Some(awaited) = self.awaited.take_if(shown) else { return };
         if let Some((key, ids)) = awaited.hunks {
             buffer.holds_accepted = true;
-            self.sessions.entry(key).and_modify(|session| session.remove(&ids));
+            self.sessions.entry(key).and_modify(|session| session.drafts.remove(&ids));
         }
     }
 
@@ -203,11 +177,12 @@ impl State {
                     let text = buffer.bytes();
                     let moves_to = |disk| Lines::of_file(&text).moves_to(&Lines::of_file(disk));
                     let (typed, now) = (moves_to(&old), moves_to(&new));
-                    let drafts = drafts_of(&mut self.sessions, &buffer.path);
-                    for hunk in drafts.filter(|it| it.base.is_none()).flat_map(|it| &mut it.hunks) {
-                        let hit = |moves| !hunk.hit_by(moves).is_empty();
-                        hunk.tag.conflicted |= hit(&now) && !hit(&typed);
-                    }
+                    change_drafts_of(&mut self.sessions, &buffer.path, |draft| {
+                        for hunk in draft.hunks.iter_mut().filter(|_| draft.base.is_none()) {
+                            let hit = |moves| !hunk.hit_by(moves).is_empty();
+                            hunk.tag.conflicted |= hit(&now) && !hit(&typed);
+                        }
+                    });
                     self.changed = true;
                 }
             }

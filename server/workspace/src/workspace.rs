@@ -248,7 +248,7 @@ impl Workspace {
             (edit.path.clone(), edit.version, awaited.hunks.clone());
         let shown = |state: &mut State| {
             let gone = |(key, ids): &(SessionKey, Vec<HunkId>)| {
-                state.sessions.get(key).is_none_or(|session| session.draft_with(ids).is_none())
+                state.sessions.get(key).is_none_or(|session| session.drafts.holding(ids).is_empty())
             };
             state.awaited.is_none() || hunks.as_ref().is_some_and(gone)
         };

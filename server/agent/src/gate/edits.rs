@@ -125,7 +125,7 @@ impl Turn {
     }
 
     async fn apply_hunks(&self, hunks: Vec<HunkId>) -> Result<String, ToolError> {
-        match self.session.root().accept(Selection::Only(hunks)).await {
+        match self.session.root().apply(Selection::Only(hunks)).await {
             Ok(()) => Ok(APPLIED.into()),
             Err(error) => {
                 Err(ToolError(format!("It could not be applied and is pending: {error}")))

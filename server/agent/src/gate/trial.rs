@@ -49,7 +49,7 @@ impl Turn {
             output.text += &settled.await.unwrap_or_else(|refusal| format!("\n{refusal}"));
         }
         // With only the user's unsaved text to show, there is no review for the check to join.
-        if self.session.view.marks().is_empty() {
+        if !self.session.view.has_pending() {
             self.session.root().evidence.lock().take();
         }
     }

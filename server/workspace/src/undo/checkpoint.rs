@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Uncovered;
 use super::entry::Entry;
-use crate::{Error, HunkId, StoredView};
+use crate::splice::shared_ends;
+use crate::{Bytes, Error, HunkId, StoredView, stored_text};
 
 /// What all checkpoints together may take on disk.
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
@@ -28,6 +29,14 @@ pub(crate) enum Record {
         before: Option<Entry>,
         after: Option<Entry>,
     },
+    /// The file of the record before changed again, between so many bytes at either end. A review
+    /// hunk by hunk would otherwise store the whole file twice for each.
+    Continued {
+        head: usize,
+        tail: usize,
+        #[serde(with = "stored_text")]
+        middle: Bytes,
+    },
     Uncovered(Uncovered),
     CommandBegan,
     CommandEnded,
@@ -35,6 +44,15 @@ pub(crate) enum Record {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Checkpoint(pub(crate) PathBuf);
+
+/// A file as a record left it, and the length of the checkpoint while that record is its last.
+#[derive(Clone, PartialEq)]
+pub(crate) struct LastChange {
+    checkpoint: Checkpoint,
+    length: u64,
+    path: PathBuf,
+    entry: Entry,
+}
 
 impl Checkpoint {
     pub(crate) fn create(&self, records: impl IntoIterator<Item = Record>) -> Result<(), Error> {
@@ -48,6 +66,30 @@ impl Checkpoint {
     /// Work goes on if this fails, and undo then says that the checkpoint is missing.
     pub(crate) fn append(&self, records: impl IntoIterator<Item = Record>) {
         _ = self.write(File::options().append(true).open(&self.0), records);
+    }
+
+    /// Records a change of a file's text. What it returns keeps the next such record short.
+    pub(crate) fn append_change(
+        &self,
+        path: &Path,
+        before: Option<Entry>,
+        after: Entry,
+        last: Option<LastChange>,
+    ) -> Option<LastChange> {
+        let as_last = |entry: &Entry| {
+            let (checkpoint, length) = (self.clone(), self.0.metadata().ok()?.len());
+            Some(LastChange { checkpoint, length, path: path.into(), entry: entry.clone() })
+        };
+        let record = match before {
+            Some(before) if last.is_some() && as_last(&before) == last => {
+                let (head, tail) = shared_ends(&before.bytes, &after.bytes);
+                let middle = after.bytes[head..after.bytes.len() - tail].into();
+                Record::Continued { head, tail, middle }
+            }
+            before => Record::Changed { path: path.into(), before, after: Some(after.clone()) },
+        };
+        self.append([record]);
+        as_last(&after)
     }
 
     fn write(
@@ -68,16 +110,40 @@ impl Checkpoint {
         written.inspect_err(|_| _ = fs::remove_file(&self.0))
     }
 
-    /// What was pending at the start, and the later records. A torn one is `None`.
-    pub(crate) fn read(&self) -> Result<(StoredView, Vec<Option<Record>>), Error> {
+    /// What was pending at the start, and the later records, with each change in full. A torn one
+    /// is `None`.
+    pub(crate) fn read(
+        &self,
+    ) -> Result<(StoredView, impl Iterator<Item = Option<Record>> + use<>), Error> {
         let file = File::open(&self.0).map_err(|_| Error::NoCheckpoint)?;
         let lines = BufReader::new(file).split(b'\n').skip(1);
         let mut records = lines.map(|line| serde_json::from_slice(&line.ok()?).ok());
         match records.next() {
-            Some(Some(Record::Began(pending))) => Ok((pending, records.collect())),
+            Some(Some(Record::Began(pending))) => {
+                Ok((pending, records.scan(None, |last, it| Some(in_full(it, last)))))
+            }
             _ => Err(Error::NoCheckpoint),
         }
     }
+}
+
+/// `last` is the file as the record before left it.
+fn in_full(record: Option<Record>, last: &mut Option<(PathBuf, Entry)>) -> Option<Record> {
+    let earlier = last.take();
+    let record = match record? {
+        Record::Continued { head, tail, middle } => {
+            let (path, before) = earlier?;
+            let (start, rest) = before.bytes.split_at_checked(head)?;
+            let bytes = [start, &middle, &rest[rest.len().checked_sub(tail)?..]].concat().into();
+            let after = Some(Entry { bytes, ..before });
+            Record::Changed { path, before: Some(before), after }
+        }
+        record => record,
+    };
+    if let Record::Changed { path, after: Some(after), .. } = &record {
+        *last = Some((path.clone(), after.clone()));
+    }
+    Some(record)
 }
 
 /// Deletes the oldest checkpoints, of whichever session, until the rest fit.

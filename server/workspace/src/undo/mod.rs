@@ -10,13 +10,14 @@ mod merge;
 mod mirror;
 mod take_back;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 pub use self::changes::ChangedFile;
-pub(crate) use self::checkpoint::{Checkpoint, Record};
+pub(crate) use self::checkpoint::{Checkpoint, LastChange, Record};
 pub(crate) use self::commands::Tracker;
 pub use self::commands::WatchedCommand;
 pub(crate) use self::entry::Entry;
@@ -86,9 +87,9 @@ impl View {
         let checkpoint = Checkpoint(checkpoint);
         let began = Record::Began(self.export());
         self.with(none, |session, _| {
-            let (pending, turns) = (session.ids(), session.turns.clone());
-            let last_before = |id: &HunkId| turns.iter().rfind(|(first, _)| first <= id);
-            session.turns.retain(|turn| pending.iter().any(|id| last_before(id) == Some(turn)));
+            let turn_of = |id| session.turns.iter().rposition(|(first, _)| *first <= id);
+            let open: BTreeSet<_> = session.drafts.ids().into_iter().filter_map(turn_of).collect();
+            session.turns = open.into_iter().map(|turn| session.turns[turn].clone()).collect();
             session.turns.push((HunkId(session.last_id + 1), checkpoint.clone()));
         });
         checkpoint.create([began])

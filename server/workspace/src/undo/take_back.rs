@@ -118,7 +118,7 @@ impl View {
             }
         }
         if let Some(redo) = redo {
-            let withdrawn = Record::Superseded(self.with(all, |session, _| session.ids()));
+            let withdrawn = Record::Superseded(self.with(all, |session, _| session.drafts.ids()));
             let changes = plans.iter().filter_map(Plan::record);
             Checkpoint(redo)
                 .create([Record::Began(self.export()), withdrawn].into_iter().chain(changes))?;
@@ -188,12 +188,15 @@ impl View {
                 for tag in overlaps.tags_mut() {
                     *tag = hunk::Tag { conflicted: true, reported: true, ..session.new_tag(None) };
                 }
-                match session.drafts.iter_mut().find(|it| it.path == plan.path && !it.creates()) {
-                    Some(draft) => {
+                let held =
+                    session.drafts.first_at(&plan.path, |it| it.path == plan.path && !it.creates());
+                match held.and_then(|key| session.drafts.take(key)) {
+                    Some(mut draft) => {
                         draft.hunks.extend(overlaps.hunks);
                         hunk::put_in_order(&mut draft.hunks);
+                        session.drafts.add(draft);
                     }
-                    None => session.drafts.push(overlaps),
+                    None => session.drafts.add(overlaps),
                 }
             }
             state.changed = true;
@@ -217,12 +220,14 @@ impl History {
                         history.uncovered.insert(Uncovered { gap: Gap::Ignored, path });
                     }
                     Some(Record::Changed { path, before, after }) => {
-                        history.steps.entry(path).or_default().push(Step { before, after });
+                        Step { before, after }.add_to(history.steps.entry(path).or_default());
                     }
                     Some(Record::Uncovered(uncovered)) => _ = history.uncovered.insert(uncovered),
                     Some(Record::CommandBegan) => running += 1,
                     Some(Record::CommandEnded) => running -= 1,
-                    Some(Record::Began(_)) | None => history.cut_off = true,
+                    Some(Record::Began(_) | Record::Continued { .. }) | None => {
+                        history.cut_off = true
+                    }
                 }
             }
             history.cut_off |= running != 0;

@@ -1,16 +1,18 @@
 //! Carrying hunks out: on disk for a closed file, through the editor for an open one.
 
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use tokio::sync::MutexGuard;
 
 use super::{View, none};
 use crate::draft::{Draft, Operation};
+use crate::drafts::Drafts;
 use crate::hunk::Hunk;
 use crate::lines::Lines;
 use crate::splice::Splices;
-use crate::state::{Session, SessionKey, State, drafts_of};
-use crate::undo::{Entry, Record, footprint};
+use crate::state::{Session, SessionKey, State, change_drafts_of};
+use crate::undo::{Entry, LastChange, footprint};
 use crate::workspace::Planned;
 use crate::{Accepted, Bytes, Error, HunkId, Selection, disk, hunk};
 
@@ -36,16 +38,24 @@ impl View {
             Selection::Only(_) => self.with(none, |session, _| session.select(selection)),
             _ => self.with(super::all, |session, _| session.select(selection)),
         };
-        let mut remaining = selected.unwrap_or_else(|error| {
+        let selected = selected.unwrap_or_else(|error| {
             accepted.failures.push(error);
             Vec::new()
         });
+        let files = self.with(none, |session, _| session.drafts.holding(&selected));
+        let mut remaining = VecDeque::from_iter(files.into_values());
         while let Some(ids) = self.with(none, |session, _| session.next_file(&mut remaining)) {
+            // They may have been settled while the editor was busy with an earlier file.
+            if self.with(none, |session, _| session.drafts.holding(&ids).is_empty()) {
+                continue;
+            }
             let outcome = self.accept_file(&ids, &editing, &mut accepted.unsaved).await;
             let (left, path) = self.with(none, |session, _| {
-                let Some(index) = session.draft_with(&ids) else { return Default::default() };
-                let draft = &session.drafts[index];
-                (Vec::from_iter(draft.tags().map(|tag| tag.id)), Some(draft.path.clone()))
+                let Some(key) = session.drafts.first_holding(&ids) else {
+                    return Default::default();
+                };
+                let draft = &session.drafts[key];
+                (HashSet::<_>::from_iter(draft.ids()), Some(draft.path.clone()))
             });
             accepted.hunks.extend(ids.iter().filter(|id| !left.contains(id)));
             accepted.failures.extend(outcome.err().or(path.map(Error::Conflict)));
@@ -60,10 +70,9 @@ impl View {
         editing: &MutexGuard<'_, ()>,
         unsaved: &mut Vec<PathBuf>,
     ) -> Result<(), Error> {
-        let chosen = |draft: &Draft| draft.tags().any(|tag| ids.contains(&tag.id));
-        let paths = self.with(none, |session, _| {
-            let drafts = session.drafts.iter().filter(|draft| chosen(draft));
-            drafts.map(|draft| draft.path.clone()).collect()
+        let chosen = |drafts: &Drafts| Vec::from_iter(drafts.holding(ids).into_keys());
+        let paths = self.with(none, |Session { drafts, .. }, _| {
+            chosen(drafts).into_iter().map(|key| drafts[key].path.clone()).collect()
         });
         self.workspace().poll(paths, editing).await;
         if self.with(chosen, |session, state| session.carry_out_operation(ids, state))? {
@@ -92,19 +101,17 @@ impl View {
 
 impl Session {
     /// Takes one draft's ids out of `remaining`. One whose destination must be freed first waits.
-    fn next_file(&self, remaining: &mut Vec<HunkId>) -> Option<Vec<HunkId>> {
-        let chosen = |draft: &&Draft| draft.tags().any(|tag| remaining.contains(&tag.id));
-        let ready = |draft: &&Draft| draft.destination().is_none_or(|to| !self.vacates(to));
-        let candidates = || self.drafts.iter().filter(chosen);
-        let draft = candidates().find(ready).or_else(|| candidates().next())?;
-        Some(remaining.extract_if(.., |id| draft.tags().any(|tag| tag.id == *id)).collect())
+    fn next_file(&self, remaining: &mut VecDeque<Vec<HunkId>>) -> Option<Vec<HunkId>> {
+        let waits = |key| self.drafts[key].destination().is_some_and(|to| self.drafts.vacate(to));
+        let is_ready = |ids: &Vec<HunkId>| !self.drafts.first_holding(ids).is_some_and(waits);
+        remaining.remove(remaining.iter().position(is_ready).unwrap_or(0))
     }
 
     /// Creates, deletes or moves a file on disk, if that is among `ids`. Editors are never asked
     /// to: they overwrite files, or do nothing, and report success. Returns whether it did.
     fn carry_out_operation(&mut self, ids: &[HunkId], state: &mut State) -> Result<bool, Error> {
-        let Some(index) = self.draft_with(ids) else { return Ok(false) };
-        let draft = &self.drafts[index];
+        let Some(key) = self.drafts.first_holding(ids) else { return Ok(false) };
+        let draft = &self.drafts[key];
         let chosen = |(tag, _): &(hunk::Tag, _)| ids.contains(&tag.id) && !tag.conflicted;
         let Some((tag, operation)) = draft.operation.clone().filter(chosen) else {
             return Ok(false);
@@ -129,7 +136,7 @@ impl Session {
             Operation::Move(to) => footprint(&path, before.clone(), before.map(|it| (&**to, it))),
         };
         self.checkpoint_of(tag.id).inspect(|checkpoint| checkpoint.append(records));
-        let draft = &mut self.drafts[index];
+        let draft = &mut self.drafts[key];
         for path in [Some(&*path), draft.destination()].into_iter().flatten() {
             state.note_written(path);
         }
@@ -145,7 +152,7 @@ impl Session {
                 (draft.base, draft.path) = (Some(draft.base(&state.buffers)), to);
             }
         }
-        self.remove(&[tag.id]);
+        self.drafts.remove(&[tag.id]);
         state.changed = true;
         Ok(true)
     }
@@ -157,9 +164,9 @@ impl Session {
         ids: &[HunkId],
         state: &mut State,
     ) -> Result<Option<ForEditor>, Error> {
-        let Some(index) = self.draft_with(ids) else { return Ok(None) };
-        let draft = &self.drafts[index];
-        let hunks: Vec<_> = draft.live_hunks().filter(|hunk| ids.contains(&hunk.tag.id)).collect();
+        let Some(held_by) = self.drafts.first_holding(ids) else { return Ok(None) };
+        let (draft, chosen) = (&self.drafts[held_by], HashSet::<_>::from_iter(ids));
+        let hunks: Vec<_> = draft.live_hunks().filter(|it| chosen.contains(&it.tag.id)).collect();
         let base = draft.base(&state.buffers);
         let lines = Lines::of_file(&base);
         let (splices, ids) = match draft.live_operation() {
@@ -173,7 +180,7 @@ impl Session {
         let path = draft.path.clone();
         let result: Bytes = splices.apply().into();
         // Recorded first, since undo passes over a change that never arrived.
-        self.record(draft, &hunks, &lines, state);
+        self.last_change = self.record(draft, &hunks, &lines, state);
         if let Some(buffer) = state.buffers.of_file(&path).filter(|_| result != base) {
             return Ok(Some(ForEditor {
                 planned: Planned::new(buffer, &splices, state.grid, Some((key, ids)))?,
@@ -190,28 +197,40 @@ impl Session {
         }
         state.note_written(&path);
         let moves = hunk::moves(hunks);
-        self.remove(&ids);
+        self.drafts.remove(&ids);
         // What is known exactly need not be guessed by a diff, which repeated lines can mislead.
         let text = Lines::of_file(&result);
         if moves.last().is_some_and(|last| last.carry(lines.len()) == text.len()) {
-            let own = self.drafts.iter_mut().filter(|draft| draft.path == path);
-            for draft in own.chain(drafts_of(&mut state.sessions, &path)) {
+            let follow = |draft: &mut Draft| {
                 if draft.base.as_ref() == Some(&base) {
                     draft.follow(&moves, &text);
                     draft.base = Some(result.clone());
                 }
-            }
+            };
+            self.drafts.change_each_of(&path, follow);
+            change_drafts_of(&mut state.sessions, &path, follow);
         }
         state.changed = true;
         Ok(None)
     }
 
     /// Adds each hunk to the checkpoint of the turn that proposed it.
-    fn record(&self, draft: &Draft, hunks: &[&Hunk], base: &Lines, state: &State) {
-        let entry = |text: &[u8]| Some(as_saved(&draft.path, text, state));
-        let changed = |before, after| [Record::Changed { path: draft.path.clone(), before, after }];
+    fn record(
+        &self,
+        draft: &Draft,
+        hunks: &[&Hunk],
+        base: &Lines,
+        state: &State,
+    ) -> Option<LastChange> {
+        let entry = |text: &[u8]| as_saved(&draft.path, text, state);
+        let mut last_change = self.last_change.clone();
+        let mut record = |id, before, after| {
+            let checkpoint = self.checkpoint_of(id);
+            last_change = checkpoint
+                .and_then(|it| it.append_change(&draft.path, before, after, last_change.take()));
+        };
         if let Some((tag, Operation::Create(content))) = &draft.operation {
-            self.checkpoint_of(tag.id).inspect(|it| it.append(changed(None, entry(content))));
+            record(tag.id, None, entry(content));
         }
         let mut before = entry(base.bytes());
         let mut ids = Vec::from_iter(hunks.iter().map(|hunk| hunk.tag.id));
@@ -221,9 +240,10 @@ impl Session {
             let last = turn[turn.len() - 1];
             let so_far = hunks.iter().copied().filter(|hunk| hunk.tag.id <= last);
             let after = entry(&Splices::new(base, so_far).apply());
-            self.checkpoint_of(last).inspect(|it| it.append(changed(before, after.clone())));
+            record(last, Some(before), after.clone());
             before = after;
         }
+        last_change
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{View, all, none};
-use crate::draft::{Draft, Operation};
+use crate::buffer::Buffer;
+use crate::draft::{Draft, Operation, Piece};
 use crate::hunk::Tag;
 use crate::lines::Lines;
 use crate::splice::Splices;
-use crate::state::State;
+use crate::state::{Session, State};
 use crate::{HunkInfo, HunkMark, Proposal, ProposalKind, TextEdit, TextRange, patch};
 
 impl View {
@@ -25,16 +26,31 @@ impl View {
     /// Where the hunks of each file are, by the editor's path. This reads no file, so it can
     /// follow every keystroke.
     pub fn marks(&self) -> Vec<(PathBuf, Vec<HunkMark>)> {
-        self.with(none, |session, state| {
+        self.with_open_files(|session, state| {
             let buffer = |draft: &Draft| state.buffers.of_file(&draft.path);
-            let unsure = |draft: &Draft| draft.operation.is_some() && buffer(draft).is_some();
-            state.changed |= session.catch_up(&state.buffers, unsure);
             let mut files = BTreeMap::<_, Vec<_>>::new();
-            for draft in &session.drafts {
+            for draft in session.drafts.iter() {
                 let path = buffer(draft).map_or(&draft.path, |buffer| &buffer.editor_path);
                 files.entry(path.clone()).or_default().extend(marks(draft, state));
             }
             files.into_iter().collect()
+        })
+    }
+
+    /// Whether there are any [`marks`](Self::marks).
+    pub fn has_pending(&self) -> bool {
+        self.with_open_files(|session, _| session.drafts.iter().next().is_some())
+    }
+
+    /// Hunks follow typing as it comes, but whether an open file can be made or deleted must be asked.
+    fn with_open_files<T>(&self, action: impl FnOnce(&Session, &State) -> T) -> T {
+        self.with(none, |session, state| {
+            for Buffer { path, .. } in &state.buffers.0 {
+                let unsure =
+                    session.drafts.at(path, |it| it.path == *path && it.operation.is_some());
+                state.changed |= session.drafts.catch_up(&state.buffers, unsure);
+            }
+            action(session, state)
         })
     }
 }
@@ -70,14 +86,11 @@ fn within_root<'a>(path: &'a Path, file: &Path, state: &State) -> &'a Path {
 
 fn proposal(draft: &Draft, state: &State) -> Proposal {
     let buffer = state.buffers.of_file(&draft.path);
-    let describe = |mark: HunkMark| {
-        let (old, new) = draft.texts(mark.id, &state.buffers);
-        HunkInfo {
-            old_text: String::from_utf8_lossy(&old).into(),
-            new_text: String::from_utf8_lossy(&new).into(),
-            diff: draft.excerpt(mark.id, &state.buffers),
-            mark,
-        }
+    let describe = |(mark, piece): (HunkMark, Piece)| HunkInfo {
+        old_text: String::from_utf8_lossy(&piece.old).into(),
+        new_text: String::from_utf8_lossy(&piece.new).into(),
+        diff: piece.excerpt(),
+        mark,
     };
     let before = draft.base(&state.buffers);
     let after = draft.shown_at().map(|_| draft.shown(&state.buffers)).unwrap_or_default();
@@ -95,7 +108,11 @@ fn proposal(draft: &Draft, state: &State) -> Proposal {
         before,
         after,
         edits: edits(draft, state),
-        hunks: marks(draft, state).into_iter().map(describe).collect(),
+        hunks: marks(draft, state)
+            .into_iter()
+            .zip(draft.pieces(&state.buffers))
+            .map(describe)
+            .collect(),
     }
 }
 

@@ -5,7 +5,7 @@ mod list;
 mod propose;
 mod stored;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +13,8 @@ pub use stored::StoredView;
 
 use crate::buffer::Buffers;
 use crate::draft::Draft;
+use crate::drafts::{DraftKey, Drafts};
+use crate::hunk::Tag;
 use crate::lines::Fingerprint;
 use crate::reader::{Reader, ReaderKey};
 use crate::state::{Session, SessionKey, State};
@@ -81,8 +83,8 @@ impl View {
     /// A file of at most `limit` bytes. Only a closed file shows its byte-order mark.
     pub fn read(&self, path: &Path, limit: u64) -> Result<Bytes, Error> {
         let overlaid = self.with(involving(path), |session, state| {
-            let overlaid =
-                state.buffers.of_file(path).is_some() || session.drafts.iter().any(involving(path));
+            let overlaid = state.buffers.of_file(path).is_some()
+                || !involving(path)(&session.drafts).is_empty();
             overlaid.then(|| session.read(&state.buffers, path, limit))
         });
         // Plain reads stay outside the lock, where they can run side by side.
@@ -142,16 +144,15 @@ impl View {
     ) -> Result<Vec<HunkId>, Error> {
         self.with(all, |session, state| {
             let ids = session.select(selection)?;
-            for draft in &session.drafts {
-                let rejected = draft.tags().filter(|tag| ids.contains(&tag.id));
-                let diff =
-                    brief(rejected.map(|tag| draft.excerpt(tag.id, &state.buffers)).collect());
+            for (key, held) in session.drafts.holding(&ids) {
+                let (draft, held) = (&session.drafts[key], HashSet::<_>::from_iter(held));
+                let diff = brief(draft, &state.buffers, |tag| held.contains(&tag.id));
                 if !diff.is_empty() {
                     let (path, comment) = (draft.path.clone(), comment.clone());
                     session.notes.push(Note::Rejected { path, diff, comment });
                 }
             }
-            session.remove(&ids);
+            session.drafts.remove(&ids);
             state.changed = true;
             Ok(ids)
         })
@@ -160,9 +161,9 @@ impl View {
     /// What was rejected or became conflicted since the last call.
     pub fn take_notes(&self) -> Vec<Note> {
         self.with(all, |session, state| {
-            for draft in &mut session.drafts {
-                let news = draft.tags().filter(|tag| tag.conflicted && !tag.reported);
-                let diff = brief(news.map(|tag| draft.excerpt(tag.id, &state.buffers)).collect());
+            for key in session.drafts.keys() {
+                let draft = &mut session.drafts[key];
+                let diff = brief(draft, &state.buffers, |tag| tag.conflicted && !tag.reported);
                 if !diff.is_empty() {
                     session.notes.push(Note::Conflicted { path: draft.path.clone(), diff });
                 }
@@ -182,12 +183,12 @@ impl View {
     /// For that time the session is not among the state's own.
     pub(crate) fn with<T>(
         &self,
-        chosen: impl Fn(&Draft) -> bool,
+        chosen: impl FnOnce(&Drafts) -> Vec<DraftKey>,
         action: impl FnOnce(&mut Session, &mut State) -> T,
     ) -> T {
         self.workspace().with(|state| {
             let mut session = state.sessions.remove(&self.0.key).unwrap_or_default();
-            state.changed |= session.catch_up(&state.buffers, chosen);
+            state.changed |= session.drafts.catch_up(&state.buffers, chosen(&session.drafts));
             let result = action(&mut session, state);
             state.sessions.insert(self.0.key, session);
             result
@@ -195,22 +196,24 @@ impl View {
     }
 }
 
-pub(crate) fn all(_: &Draft) -> bool {
-    true
+pub(crate) fn all(drafts: &Drafts) -> Vec<DraftKey> {
+    drafts.keys()
 }
 
-pub(crate) fn none(_: &Draft) -> bool {
-    false
+pub(crate) fn none(_: &Drafts) -> Vec<DraftKey> {
+    Vec::new()
 }
 
-fn involving(path: &Path) -> impl Fn(&Draft) -> bool {
-    move |draft| draft.involves(path)
+fn involving(path: &Path) -> impl Fn(&Drafts) -> Vec<DraftKey> {
+    move |drafts| drafts.at(path, |_| true)
 }
 
 /// Enough of a diff for the model to know its own edit by. Cutting it could show part of a secret
 /// that the masker would no longer know, so a long one is only counted.
-fn brief(diff: String) -> String {
+fn brief(draft: &Draft, buffers: &Buffers, chosen: impl Fn(&Tag) -> bool) -> String {
     const MAX_BYTES: usize = 2000;
+    let pieces = draft.pieces(buffers).filter(|piece| chosen(piece.tag));
+    let diff: String = pieces.map(|piece| piece.excerpt()).collect();
     if diff.len() <= MAX_BYTES {
         diff
     } else {
@@ -221,19 +224,19 @@ fn brief(diff: String) -> String {
 impl Session {
     fn read(&self, buffers: &Buffers, path: &Path, limit: u64) -> Result<Option<Bytes>, Error> {
         match self.shown_at(path) {
-            Some(index) => {
-                let content = self.drafts[index].shown(buffers);
+            Some(key) => {
+                let content = self.drafts[key].shown(buffers);
                 disk::check_size(path, content.len() as u64, limit)?;
                 Ok(Some(content))
             }
-            None if self.vacates(path) => Ok(None),
+            None if self.drafts.vacate(path) => Ok(None),
             None => buffers.read(path, limit),
         }
     }
 
     /// The draft that decides what the view shows at `path`.
-    fn shown_at(&self, path: &Path) -> Option<usize> {
-        self.drafts.iter().position(|draft| draft.shown_at() == Some(path) && draft.is_live())
+    fn shown_at(&self, path: &Path) -> Option<DraftKey> {
+        self.drafts.first_at(path, |draft| draft.shown_at() == Some(path) && draft.is_live())
     }
 
     fn pending_paths(&self) -> impl Iterator<Item = &Path> {
@@ -242,17 +245,20 @@ impl Session {
     }
 
     fn select(&self, selection: Selection) -> Result<Vec<HunkId>, Error> {
-        let tags = || self.drafts.iter().flat_map(Draft::tags);
         match selection {
-            Selection::All => Ok(self.ids()),
-            Selection::Unflagged => Ok(tags()
+            Selection::All => Ok(self.drafts.ids()),
+            Selection::Unflagged => Ok(self
+                .drafts
+                .iter()
+                .flat_map(Draft::tags)
                 .filter(|tag| tag.flag.is_none() && !tag.conflicted)
                 .map(|tag| tag.id)
                 .collect()),
-            Selection::Only(ids) => match ids.iter().find(|id| tags().all(|tag| tag.id != **id)) {
-                Some(unknown) => Err(Error::UnknownHunk(*unknown)),
-                None => Ok(ids),
-            },
+            Selection::Only(ids) => {
+                let held: HashSet<_> = self.drafts.holding(&ids).into_values().flatten().collect();
+                let unknown = ids.iter().copied().find(|id| !held.contains(id));
+                unknown.map_or(Ok(ids), |id| Err(Error::UnknownHunk(id)))
+            }
         }
     }
 }

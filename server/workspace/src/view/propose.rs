@@ -39,33 +39,42 @@ impl View {
         let named: HashSet<_> = changes.iter().flat_map(Change::paths).cloned().collect();
         self.with(none, |session, state| {
             let (buffers, reader) = (&state.buffers, self.0.reader);
-            let mut proposer = Proposer { session: session.clone(), buffers, reader, author, flag };
-            let changed = changes.into_iter().try_for_each(|change| proposer.change(change));
-            if let Err(Error::Crossed(path)) = &changed {
-                session.reader(reader).tell_of_conflict(path);
+            let (last_id, backup) = (session.last_id, session.drafts.back_up(&named));
+            let known = |(key, reader): (&ReaderKey, &Reader)| {
+                (*key, Vec::from_iter(named.iter().map(|path| reader.knowledge(path))))
+            };
+            // A reader comes to be at its first use, which must not be one that is taken back.
+            session.reader(reader);
+            let known = Vec::from_iter(session.readers.iter().map(known));
+
+            let mut proposer = Proposer { session, buffers, reader, author, flag };
+            if let Err(error) = changes.into_iter().try_for_each(|change| proposer.change(change)) {
+                session.last_id = last_id;
+                session.drafts.go_back(backup);
+                for (key, files) in known {
+                    files.into_iter().for_each(|file| session.reader(key).go_back(file));
+                }
+                if let Error::Crossed(path) = &error {
+                    session.reader(reader).tell_of_conflict(path);
+                }
+                return Err(error);
             }
-            changed?;
-            let first_new = HunkId(session.last_id + 1);
-            let (mut superseded, kept) =
-                (session.ids(), HashSet::<_>::from_iter(proposer.session.ids()));
-            superseded.retain(|id| !kept.contains(id));
+            state.changed = true;
+
+            let touched = session.drafts.since(&backup);
+            let touched = || touched.iter().map(|key| &session.drafts[*key]);
+            let kept: HashSet<_> = touched().flat_map(Draft::ids).collect();
+            let superseded = Vec::from_iter(backup.ids().filter(|id| !kept.contains(id)));
             if let Some(checkpoint) = session.checkpoint().filter(|_| !superseded.is_empty()) {
                 checkpoint.append([Record::Superseded(superseded)]);
             }
-            *session = proposer.session;
-            session.drafts.retain(|draft| !draft.is_empty());
-            state.changed = true;
-            let new =
-                || session.drafts.iter().flat_map(Draft::tags).filter(|it| it.id >= first_new);
+            let is_new = |tag: &&Tag| tag.id > HunkId(last_id);
+            let new = || touched().flat_map(Draft::tags).filter(is_new);
             // Access was judged for the named paths, and the file is still at another.
-            let elsewhere = |draft: &Draft| {
-                !named.contains(&draft.path) && draft.tags().any(|tag| tag.id >= first_new)
-            };
-            let unmoved = session
-                .drafts
-                .iter()
-                .any(elsewhere)
-                .then(|| "the file's move is still pending".into());
+            let elsewhere =
+                |draft: &Draft| !named.contains(&draft.path) && draft.tags().any(|it| is_new(&it));
+            let unmoved =
+                touched().any(elsewhere).then(|| "the file's move is still pending".into());
             let flag = new().find_map(|tag| tag.flag.clone()).or(unmoved);
             Ok(Proposed { hunks: new().map(|tag| tag.id).collect(), flag })
         })
@@ -78,9 +87,10 @@ enum Author {
     Program,
 }
 
-/// Works on a copy of the session, which is thrown away if any change is refused.
+/// Touches only what concerns the paths that the changes name, so that is all there is to put back
+/// if one is refused.
 struct Proposer<'a> {
-    session: Session,
+    session: &'a mut Session,
     buffers: &'a Buffers,
     reader: ReaderKey,
     author: Author,
@@ -117,7 +127,7 @@ impl Proposer<'_> {
     }
 
     fn read(&mut self, path: &Path) -> Result<Option<Bytes>, Error> {
-        self.session.catch_up(self.buffers, involving(path));
+        self.session.drafts.catch_up(self.buffers, involving(path)(&self.session.drafts));
         self.session.read(self.buffers, path, MAX_FILE_BYTES)
     }
 
@@ -162,12 +172,12 @@ impl Proposer<'_> {
         let deleted = |draft: &Draft| draft.vacates(path) && draft.shown_at().is_none();
         let mut draft = if current.is_some() {
             self.take_draft(path)
-        } else if let Some(index) = self.session.drafts.iter().position(deleted) {
-            Draft { operation: None, ..self.session.drafts.remove(index) }
+        } else if let Some(draft) = self.take_first(path, deleted) {
+            Draft { operation: None, ..draft }
         } else {
-            self.session.drafts.retain(|draft| draft.path != path || draft.is_live());
+            while self.take_first(path, |draft| draft.path == path && !draft.is_live()).is_some() {}
             let operation = Some((self.tag(None), Operation::Create(content.into())));
-            self.session.drafts.push(Draft { operation, ..Draft::new(path) });
+            self.session.drafts.add(Draft { operation, ..Draft::new(path) });
             return Ok(());
         };
         match &mut draft.operation {
@@ -181,7 +191,7 @@ impl Proposer<'_> {
                 draft.hunks = hunk::revise(&base, &draft.hunks, &target, |flag| self.tag(flag));
             }
         }
-        self.session.drafts.push(draft);
+        self.session.drafts.add(draft);
         Ok(())
     }
 
@@ -195,7 +205,7 @@ impl Proposer<'_> {
         if !draft.creates() {
             let operation = Operation::Delete(Fingerprint::of(&draft.base(self.buffers)));
             (draft.operation, draft.hunks) = (Some((self.tag(None), operation)), Vec::new());
-            self.session.drafts.push(draft);
+            self.session.drafts.add(draft);
         }
         Ok(())
     }
@@ -218,25 +228,27 @@ impl Proposer<'_> {
             _ if draft.path == to => {}
             _ => draft.operation = Some((tag, Operation::Move(to.into()))),
         }
-        self.session.drafts.push(draft);
+        self.session.drafts.add(draft);
         Ok(())
     }
 
     /// Takes out the draft of a file that the view shows, or starts one. What is proposed next
     /// replaces any operation on the file that has a conflict.
     fn take_draft(&mut self, path: &Path) -> Draft {
-        for draft in self.session.drafts.iter_mut().filter(|draft| draft.path == path) {
+        self.session.drafts.change_each_of(path, |draft| {
             draft.operation.take_if(|(tag, _)| tag.conflicted);
-        }
+        });
+        let shown = self.session.shown_at(path).and_then(|key| self.session.drafts.take(key));
         let unmoved = |draft: &Draft| draft.path == path && draft.operation.is_none();
-        match self.session.shown_at(path).or_else(|| self.session.drafts.iter().position(unmoved)) {
-            Some(index) => self.session.drafts.remove(index),
-            None => {
-                let mut draft = Draft::new(path);
-                draft.catch_up(self.buffers, false);
-                draft
-            }
-        }
+        shown.or_else(|| self.take_first(path, unmoved)).unwrap_or_else(|| {
+            let mut draft = Draft::new(path);
+            draft.catch_up(self.buffers, false);
+            draft
+        })
+    }
+
+    fn take_first(&mut self, path: &Path, fits: impl Fn(&Draft) -> bool) -> Option<Draft> {
+        self.session.drafts.take(self.session.drafts.first_at(path, fits)?)
     }
 
     fn tag(&mut self, inherited: Option<&String>) -> Tag {

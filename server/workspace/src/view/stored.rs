@@ -2,11 +2,10 @@
 //!
 //! A hunk is stored with the lines around it rather than its whole file, and is found by them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::{View, all, none};
@@ -47,7 +46,7 @@ struct StoredHunk {
     old: Text,
     new: Text,
     after: Text,
-    /// The old text stood elsewhere in the file too, so it alone does not say where the hunk goes.
+    /// Each old line stood elsewhere in the file too, so they alone do not say where the hunk goes.
     #[serde(default)]
     repeated: bool,
 }
@@ -91,7 +90,7 @@ impl View {
             let StoredView { last_id, drafts, notes, seen, turns } = stored;
             let drafts = drafts.into_iter().map(|draft| restore(draft, &state.buffers)).collect();
             let readers = [(ReaderKey::default(), Reader::having_seen(seen))].into();
-            *session = Session { drafts, last_id, notes, readers, turns };
+            *session = Session { drafts, last_id, notes, readers, turns, last_change: None };
             state.changed = true;
         });
     }
@@ -99,14 +98,16 @@ impl View {
     /// Goes back to what was pending `earlier`, less the hunks that the user has settled since.
     /// Returns how many pending hunks that withdraws.
     pub(crate) fn rewind(&self, mut earlier: StoredView, superseded: &[HunkId]) -> usize {
-        let (pending, last_id) = self.with(all, |session, _| (session.ids(), session.last_id));
-        let unsettled = |tag: &Tag| pending.contains(&tag.id) || superseded.contains(&tag.id);
+        let (pending, last_id) =
+            self.with(all, |session, _| (session.drafts.ids(), session.last_id));
+        let unsettled: HashSet<_> = pending.iter().chain(superseded).collect();
+        let unsettled = |tag: &Tag| unsettled.contains(&tag.id);
         for draft in &mut earlier.drafts {
             draft.operation.take_if(|(tag, _)| !unsettled(tag));
             draft.hunks.retain(|hunk| unsettled(&hunk.tag));
         }
         self.restore(StoredView { last_id, ..earlier });
-        let kept = self.with(all, |session, _| session.ids());
+        let kept = HashSet::<_>::from_iter(self.with(all, |session, _| session.drafts.ids()));
         pending.iter().filter(|id| !kept.contains(id)).count()
     }
 }
@@ -114,6 +115,7 @@ impl View {
 fn store(draft: &Draft, buffers: &Buffers) -> StoredDraft {
     let base = draft.base(buffers);
     let base = Lines::of_file(&base);
+    let places = Places::new(&base, draft.hunks.iter().map(|hunk| &hunk.old));
     let store_hunk = |hunk: &Hunk| {
         let Range { start, end } = hunk.lines;
         StoredHunk {
@@ -123,7 +125,7 @@ fn store(draft: &Draft, buffers: &Buffers) -> StoredDraft {
             old: Text(hunk.old.clone()),
             new: Text(hunk.new.clone()),
             after: Text(base.slice(end..end + CONTEXT_LINES).into()),
-            repeated: memmem::find_iter(base.bytes(), hunk.old.trim_ascii_end()).nth(1).is_some(),
+            repeated: lines::split(&hunk.old).all(|line| places.of(line).len() > 1),
         }
     };
     let hunks = draft.hunks.iter().map(store_hunk).collect();
@@ -135,7 +137,10 @@ fn restore(stored: StoredDraft, buffers: &Buffers) -> Draft {
     draft.catch_up(buffers, false);
     let base = draft.base(buffers);
     let base = Lines::of_file(&base);
-    draft.hunks = stored.hunks.into_iter().filter_map(|hunk| hunk.restore(&base)).collect();
+    let texts =
+        stored.hunks.iter().flat_map(|it| [&it.before.0, &it.old.0, &it.new.0, &it.after.0]);
+    let places = Places::new(&base, texts);
+    draft.hunks = stored.hunks.iter().filter_map(|hunk| hunk.restore(&base, &places)).collect();
     hunk::put_in_order(&mut draft.hunks);
     draft.operation = stored.operation;
     draft
@@ -143,8 +148,8 @@ fn restore(stored: StoredDraft, buffers: &Buffers) -> Draft {
 
 impl StoredHunk {
     /// `None` if the text shows the hunk applied, as after a crash in the middle of accepting.
-    fn restore(self, base: &Lines) -> Option<Hunk> {
-        let framed = |text: &Text| self.find(base, text, &[Side::Before, Side::After]);
+    fn restore(&self, base: &Lines, places: &Places) -> Option<Hunk> {
+        let framed = |text: &Text| self.find(base, places, text, &[Side::Before, Side::After]);
         let exact = framed(&self.old);
         if exact.is_none() && framed(&self.new).is_some() {
             return None;
@@ -152,19 +157,19 @@ impl StoredHunk {
         // Lines next to the hunk may have changed. An insertion has nothing else to go by.
         let frames: [&[Side]; 3] = [&[Side::Before], &[Side::After], &[]];
         let mut frames = frames.into_iter().filter(|sides| !(self.repeated && sides.is_empty()));
-        let loose = || frames.find_map(|sides| self.find(base, &self.old, sides));
+        let loose = || frames.find_map(|sides| self.find(base, places, &self.old, sides));
         let found = exact.or_else(|| (self.old.line_count() > 0).then(loose)?);
         let start = found.unwrap_or(self.line).min(base.len());
         Some(Hunk {
-            tag: Tag { conflicted: self.tag.conflicted || found.is_none(), ..self.tag },
+            tag: Tag { conflicted: self.tag.conflicted || found.is_none(), ..self.tag.clone() },
             lines: start..(start + self.old.line_count()).min(base.len()),
-            old: self.old.0,
-            new: self.new.0,
+            old: self.old.0.clone(),
+            new: self.new.0.clone(),
         })
     }
 
     /// The line at which `text` stands with the given context: the stored line, or the only other.
-    fn find(&self, base: &Lines, text: &Text, sides: &[Side]) -> Option<usize> {
+    fn find(&self, base: &Lines, places: &Places, text: &Text, sides: &[Side]) -> Option<usize> {
         let (before, length, after) =
             (self.before.line_count(), text.line_count(), self.after.line_count());
         let has = |lines, text: &Text| same_content(base.slice(lines), &text.0);
@@ -180,11 +185,37 @@ impl StoredHunk {
         if sides.len() == 2 && fits(&self.line) {
             return Some(self.line);
         }
-        let mut places = (0..=base.len()).filter(fits);
-        places.next().filter(|_| places.next().is_none())
+        // Only where the rarest of the lines stands can all of them stand.
+        let side = |side, text| sides.contains(&side).then_some(text);
+        let texts = [side(Side::Before, &self.before), Some(text), side(Side::After, &self.after)];
+        let lines = texts.into_iter().flatten().flat_map(|text| lines::split(&text.0));
+        let lines = lines.map(|line| places.of(line)).enumerate();
+        let (offset, rarest) = lines.min_by_key(|(_, at)| at.len()).unwrap_or((0, &[0]));
+        let lead = if sides.contains(&Side::Before) { before } else { 0 };
+        let mut found = rarest.iter().filter_map(|at| (at + lead).checked_sub(offset)).filter(fits);
+        found.next().filter(|_| found.next().is_none())
     }
 }
 
+/// Where the lines of some texts stand in a file.
+struct Places<'a>(HashMap<&'a [u8], Vec<usize>>);
+
+impl<'a> Places<'a> {
+    fn new(file: &Lines, texts: impl Iterator<Item = &'a Bytes>) -> Self {
+        let lines = texts.flat_map(|text| lines::split(text)).map(lines::content);
+        let mut places: HashMap<_, _> = lines.map(|line| (line, Vec::new())).collect();
+        for (number, line) in file.iter().enumerate() {
+            places.get_mut(lines::content(line)).into_iter().for_each(|at| at.push(number));
+        }
+        Self(places)
+    }
+
+    fn of(&self, line: &[u8]) -> &[usize] {
+        self.0.get(lines::content(line)).map_or(&[], Vec::as_slice)
+    }
+}
+
+#[derive(PartialEq)]
 enum Side {
     Before,
     After,

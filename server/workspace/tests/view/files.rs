@@ -156,6 +156,20 @@ fn changes_are_all_or_none() {
     ];
     assert!(matches!(bench.view.propose(changes, None), Err(Error::Exists(_))));
     assert!(bench.view.proposals().is_empty());
+
+    // What was pending before stays as it was, and so does what the model has seen.
+    let path = |name| bench.path(name);
+    bench.propose(Change::Write { path: path("old"), content: b"1\nnew\n".into() }).unwrap();
+    bench.propose(Change::Move { from: path("old"), to: path("moved") }).unwrap();
+    let before = bench.view.export();
+    let changes = vec![
+        Change::Write { path: path("moved"), content: b"other\n".into() },
+        Change::Move { from: path("moved"), to: path("further") },
+        Change::Delete { path: path("further") },
+        Change::Create { path: path("taken"), content: Vec::new() },
+    ];
+    assert!(matches!(bench.view.propose(changes, None), Err(Error::Exists(_))));
+    assert_eq!((bench.view.export(), bench.shown("moved")), (before, "1\nnew\n".into()));
 }
 
 #[tokio::test]

@@ -243,3 +243,22 @@ async fn checkpoints_are_private_and_outlast_a_torn_record() {
     let mode = |path: PathBuf| path.metadata().unwrap().mode() & 0o777;
     assert_eq!(["", "1", "redo"].map(|name| mode(bench.checkpoint(name))), [0o700, 0o600, 0o600]);
 }
+
+#[tokio::test]
+async fn a_review_hunk_by_hunk_is_recorded_in_little_room_and_taken_back_around_typing() {
+    let text = |word: &str| -> String {
+        (0..40).map(|number| format!("{word} {number}\r\n{}\r\n", "é".repeat(500))).collect()
+    };
+    let bench = Bench::new(&[("a", text("old").as_bytes())]);
+    bench.begin("one");
+    let change = Change::Write { path: bench.path("a"), content: text("newer").into() };
+    for id in bench.propose(change).unwrap().hunks {
+        assert_eq!(bench.view.accept(Selection::Only(vec![id])).await.hunks, [id]);
+    }
+    assert_eq!(bench.disk("a"), text("newer"));
+    assert!(bench.checkpoint("one").metadata().unwrap().len() < 3 * text("old").len() as u64);
+
+    bench.write("a", (text("newer") + "typed").as_bytes());
+    assert!(bench.take_back(&["one"], None).await.conflicts.is_empty());
+    assert_eq!(bench.disk("a"), text("old") + "typed");
+}

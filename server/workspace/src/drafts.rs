@@ -1,0 +1,183 @@
+//! A session's drafts, found by path or by hunk without a look at the others.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::{Index, IndexMut};
+use std::path::{Path, PathBuf};
+
+use crate::HunkId;
+use crate::buffer::Buffers;
+use crate::draft::Draft;
+
+/// Keys sort by age.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct DraftKey(u64);
+
+/// A draft may lose hunks or paths where it stands. To gain any, it is taken out and added again.
+#[derive(Default)]
+pub(crate) struct Drafts {
+    filed: BTreeMap<DraftKey, Filed>,
+    by_path: HashMap<PathBuf, BTreeSet<DraftKey>>,
+    by_hunk: HashMap<HunkId, DraftKey>,
+    next: DraftKey,
+}
+
+/// A draft, and what it was filed under.
+struct Filed {
+    draft: Draft,
+    paths: Vec<PathBuf>,
+    ids: Vec<HunkId>,
+}
+
+/// Copies of some drafts, from before they were worked on.
+pub(crate) struct Backup {
+    drafts: BTreeMap<DraftKey, Draft>,
+    next: DraftKey,
+}
+
+impl Drafts {
+    pub(crate) fn add(&mut self, draft: Draft) {
+        self.file(self.next, draft);
+        self.next.0 += 1;
+    }
+
+    fn file(&mut self, key: DraftKey, draft: Draft) {
+        if draft.is_empty() {
+            return;
+        }
+        let paths = [&*draft.path].into_iter().chain(draft.destination());
+        let paths = Vec::from_iter(paths.map(Path::to_owned));
+        let ids = Vec::from_iter(draft.ids());
+        for path in &paths {
+            self.by_path.entry(path.clone()).or_default().insert(key);
+        }
+        self.by_hunk.extend(ids.iter().map(|id| (*id, key)));
+        self.filed.insert(key, Filed { draft, paths, ids });
+    }
+
+    pub(crate) fn take(&mut self, key: DraftKey) -> Option<Draft> {
+        let Filed { draft, paths, ids } = self.filed.remove(&key)?;
+        for path in paths {
+            if self.by_path.get_mut(&path).is_some_and(|keys| keys.remove(&key) && keys.is_empty())
+            {
+                self.by_path.remove(&path);
+            }
+        }
+        ids.iter().for_each(|id| _ = self.by_hunk.remove(id));
+        Some(draft)
+    }
+
+    /// Oldest first.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Draft> {
+        self.filed.values().map(|it| &it.draft).filter(|draft| !draft.is_empty())
+    }
+
+    pub(crate) fn keys(&self) -> Vec<DraftKey> {
+        self.filed.keys().copied().collect()
+    }
+
+    pub(crate) fn ids(&self) -> Vec<HunkId> {
+        self.iter().flat_map(Draft::ids).collect()
+    }
+
+    /// Those that `fit`, of the drafts that are of this file or lead to it.
+    pub(crate) fn at(&self, path: &Path, fit: impl Fn(&Draft) -> bool) -> Vec<DraftKey> {
+        let is_wanted = |draft: &Draft| !draft.is_empty() && draft.involves(path) && fit(draft);
+        let keys = self.by_path.get(path).into_iter().flatten().copied();
+        keys.filter(|key| is_wanted(&self[*key])).collect()
+    }
+
+    pub(crate) fn first_at(&self, path: &Path, fits: impl Fn(&Draft) -> bool) -> Option<DraftKey> {
+        self.at(path, fits).first().copied()
+    }
+
+    pub(crate) fn change_each_of(&mut self, path: &Path, mut change: impl FnMut(&mut Draft)) {
+        for key in self.at(path, |draft| draft.path == path) {
+            change(&mut self[key]);
+        }
+    }
+
+    pub(crate) fn vacate(&self, path: &Path) -> bool {
+        self.first_at(path, |draft| draft.vacates(path)).is_some()
+    }
+
+    /// Those of `ids` that are pending, by draft.
+    pub(crate) fn holding(&self, ids: &[HunkId]) -> BTreeMap<DraftKey, Vec<HunkId>> {
+        let keys = BTreeSet::from_iter(ids.iter().filter_map(|id| self.by_hunk.get(id)));
+        let wanted = HashSet::<_>::from_iter(ids);
+        let held = |key: DraftKey| Vec::from_iter(self[key].ids().filter(|id| wanted.contains(id)));
+        keys.into_iter().map(|key| (*key, held(*key))).filter(|(_, ids)| !ids.is_empty()).collect()
+    }
+
+    pub(crate) fn first_holding(&self, ids: &[HunkId]) -> Option<DraftKey> {
+        self.holding(ids).into_keys().next()
+    }
+
+    pub(crate) fn remove(&mut self, ids: &[HunkId]) {
+        for (key, ids) in self.holding(ids) {
+            self[key].remove(&HashSet::from_iter(ids));
+            self.drop_if_empty(key);
+        }
+    }
+
+    /// Catches up the chosen drafts with their files. Returns whether anything changed.
+    pub(crate) fn catch_up(&mut self, buffers: &Buffers, chosen: Vec<DraftKey>) -> bool {
+        let mut changed = false;
+        for key in chosen {
+            let vacated = self[key].destination().is_some_and(|to| self.vacate(to));
+            changed |= self[key].catch_up(buffers, vacated);
+            self.drop_if_empty(key);
+        }
+        changed
+    }
+
+    fn drop_if_empty(&mut self, key: DraftKey) {
+        if self[key].is_empty() {
+            self.take(key);
+        }
+    }
+
+    /// For work that touches no drafts but those at `paths`, and those that it adds.
+    pub(crate) fn back_up<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Backup {
+        let keys = paths.into_iter().flat_map(|path| self.at(path, |_| true));
+        Backup { drafts: keys.map(|key| (key, self[key].clone())).collect(), next: self.next }
+    }
+
+    /// The drafts that stand where those of `backup` stood.
+    pub(crate) fn since(&self, backup: &Backup) -> Vec<DraftKey> {
+        let kept = backup.drafts.keys().filter(|key| self.filed.contains_key(key));
+        kept.chain(self.filed.range(backup.next..).map(|(key, _)| key)).copied().collect()
+    }
+
+    pub(crate) fn go_back(&mut self, backup: Backup) {
+        self.since(&backup).into_iter().for_each(|key| _ = self.take(key));
+        backup.drafts.into_iter().for_each(|(key, draft)| self.file(key, draft));
+    }
+}
+
+impl Backup {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = HunkId> {
+        self.drafts.values().flat_map(Draft::ids)
+    }
+}
+
+impl FromIterator<Draft> for Drafts {
+    fn from_iter<All: IntoIterator<Item = Draft>>(all: All) -> Self {
+        let mut drafts = Self::default();
+        all.into_iter().for_each(|draft| drafts.add(draft));
+        drafts
+    }
+}
+
+impl Index<DraftKey> for Drafts {
+    type Output = Draft;
+
+    fn index(&self, key: DraftKey) -> &Draft {
+        &self.filed[&key].draft
+    }
+}
+
+impl IndexMut<DraftKey> for Drafts {
+    fn index_mut(&mut self, key: DraftKey) -> &mut Draft {
+        &mut self.filed.get_mut(&key).expect("a key lasts no longer than the lock").draft
+    }
+}
