@@ -5,10 +5,13 @@
 #![expect(clippy::print_stdout, reason = "the table is this program's output")]
 
 mod agents;
+mod chart;
 mod code_mode;
 mod history;
+mod idle;
 mod relay;
 mod sample;
+mod scaling;
 mod sessions;
 mod startup;
 mod steps;
@@ -18,6 +21,7 @@ mod tree;
 mod typing;
 mod verdicts;
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::PathBuf;
 
@@ -25,6 +29,7 @@ use clap::Parser;
 use deepcode_tests::Project;
 
 use crate::agents::{Agent, Codex, Deepcode, Opencode};
+use crate::chart::Panel;
 use crate::table::{Row, Table};
 
 const TOPICS: &[fn(&Bench)] = &[
@@ -37,6 +42,7 @@ const TOPICS: &[fn(&Bench)] = &[
     sessions::run,
     code_mode::run,
     sub_agents::run,
+    idle::run,
 ];
 
 #[derive(Parser)]
@@ -44,6 +50,12 @@ struct Options {
     /// Measure only the rows whose names hold this, in any letter case
     #[arg(default_value = "", hide_default_value = true)]
     filter: String,
+    /// Measure how time and memory grow with the job, in place of the race
+    #[arg(long)]
+    scaling: bool,
+    /// Write the table into `performance.md` in this folder, and the race's chart beside it
+    #[arg(long, conflicts_with = "filter")]
+    docs: Option<PathBuf>,
     /// The deepcode binary to measure
     #[arg(long)]
     binary: PathBuf,
@@ -64,6 +76,7 @@ struct Bench {
     deepcode: Deepcode,
     peers: Vec<Box<dyn Agent>>,
     table: Table,
+    panels: RefCell<Vec<Panel>>,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -72,15 +85,35 @@ fn main() -> anyhow::Result<()> {
     let mut peers = Vec::<Box<dyn Agent>>::new();
     peers.extend(options.codex.map(|binary| Box::new(Codex(binary)) as _));
     peers.extend(options.opencode.map(|binary| Box::new(Opencode(binary)) as _));
+    anyhow::ensure!(
+        options.docs.is_none() || options.scaling || peers.len() == 2,
+        "--docs needs both peers"
+    );
+    let labels = Vec::from_iter(peers.iter().map(|peer| peer.label()));
+    let (heading, columns) = match options.scaling {
+        true => ("| Job | Size |", scaling::columns()),
+        false => {
+            let verdict = ["Share of the better peer", "Target", "Met"].map(String::from);
+            ("| Figure | deepcode |", [&["over ACP".into()], &labels[..], &verdict].concat())
+        }
+    };
     let bench = Bench {
         filter: options.filter.to_lowercase(),
         scratch: options.scratch,
         deepcode: Deepcode::new(options.binary.canonicalize()?),
-        table: Table::start(peers.iter().map(|peer| peer.label()).collect()),
+        table: Table::start(heading, &columns),
+        panels: RefCell::default(),
         peers,
     };
-    TOPICS.iter().for_each(|topic| topic(&bench));
-    Ok(())
+    let topics = if options.scaling { scaling::TOPICS } else { TOPICS };
+    topics.iter().for_each(|topic| topic(&bench));
+
+    let Some(docs) = options.docs else { return Ok(()) };
+    if !options.scaling {
+        let agents = [vec![bench.deepcode.label()], labels].concat();
+        fs::write(docs.join("images/race.svg"), chart::svg(&agents, &bench.panels.take()))?;
+    }
+    bench.table.publish(&docs.join("performance.md"))
 }
 
 impl Bench {
@@ -101,13 +134,22 @@ impl Bench {
     }
 
     fn wants(&self, rows: &[Row]) -> bool {
-        rows.iter().any(|row| row.name.to_lowercase().contains(&self.filter))
+        rows.iter().any(|row| self.wants_name(row.name))
+    }
+
+    fn wants_name(&self, name: &str) -> bool {
+        name.to_lowercase().contains(&self.filter)
     }
 
     fn print<const N: usize>(&self, rows: [Row; N], ours: &[[f64; N]], theirs: &[[f64; N]]) {
         for (index, row) in rows.iter().enumerate() {
             let column = |agents: &[[f64; N]]| Vec::from_iter(agents.iter().map(|it| it[index]));
-            self.table.print(row, &column(ours), &column(theirs));
+            let (ours, theirs) = (column(ours), column(theirs));
+            self.table.print(row.cells(&ours, &theirs, self.peers.len()));
+            if row.is_charted {
+                let bars = [ours[0]].into_iter().chain(theirs).map(|it| (it, row.show(it)));
+                self.panels.borrow_mut().push(Panel { title: row.name, bars: bars.collect() });
+            }
         }
     }
 

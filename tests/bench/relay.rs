@@ -10,7 +10,9 @@ const DELTAS: usize = 20_000;
 const RUNS: usize = 5;
 
 pub(crate) fn run(bench: &Bench) {
-    bench.race([Row::time("Relay 20,000 text deltas").share(10)], |agent| [relay(bench, agent)]);
+    bench.race([Row::time("Relay 20,000 text deltas").share(10).charted()], |agent| {
+        [relay(bench, agent)]
+    });
     let rows = [Row::time("Relay, in Responses"), Row::time("Relay, in Messages")];
     bench.solo(rows, |deepcode| {
         ["/responses", "/messages"].map(|path| relay(bench, &deepcode.at_endpoint(path)))

@@ -1,5 +1,7 @@
 //! Listing many stored sessions, and resuming a long one.
 
+use std::fs;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use deepcode_tests::{Project, Provider, Value, items, json, read, say, string};
@@ -26,28 +28,32 @@ pub(crate) fn run(bench: &Bench) {
             items(&it["sessions"]).len() == SESSIONS
         })]
     });
-    bench.solo([Row::time("Resume a session of 10 MB").at_most(100.0, "")], |deepcode| {
-        let mut step = 0;
-        let provider = Provider::answering(move |_| {
-            step += 1;
-            if step % READS_A_TURN == 0 {
-                say("Read.")
-            } else {
-                read(&sample::path(step % READS_A_TURN))
-            }
-        });
-        let project = bench.project(READS_A_TURN).connect(&provider).with_binary(deepcode.binary());
-        let id = first_turn(&project);
-        // Repeating a turn's records is much quicker than sending 10 MB a thousand times.
-        let file = project.shell("ls ~/.deepcode/sessions/*/*.jsonl");
-        let stored = std::fs::read_to_string(file.trim()).unwrap();
-        let entries: String =
-            stored.split_inclusive('\n').filter(|it| it.starts_with("{\"entry\"")).collect();
-        std::fs::write(file.trim(), stored + &entries.repeat(LONG / entries.len())).unwrap();
+    bench.solo([Row::time("Resume a session of 10 MB").at_most(100.0, "")], |_| {
+        let (project, id, _) = long(bench, LONG);
         [time_in_new_server(&project, "resume", json!({"sessionId": id}), |it| {
             it["sessionId"] == *id
         })]
     });
+}
+
+/// A stored session of about this many bytes, with its id and its file.
+pub(crate) fn long(bench: &Bench, bytes: usize) -> (Project, String, PathBuf) {
+    let mut step = 0;
+    let provider = Provider::answering(move |_| {
+        step += 1;
+        if step % READS_A_TURN == 0 { say("Read.") } else { read(&sample::path(step)) }
+    });
+    let project = bench.deepcode.project(&bench.project(READS_A_TURN), &provider);
+    let id = first_turn(&project);
+    // Repeating a turn's records is much quicker than sending the history thousands of times.
+    let file = PathBuf::from(project.shell("ls ~/.deepcode/sessions/*/*.jsonl").trim());
+    let stored = fs::read_to_string(&file).unwrap();
+    let entries: String =
+        stored.split_inclusive('\n').filter(|it| it.starts_with("{\"entry\"")).collect();
+    let again = |turn| entries.replace(":\"call_", &format!(":\"call_{turn}_"));
+    let more: String = (1..bytes.div_ceil(entries.len())).map(again).collect();
+    fs::write(&file, stored + &more).unwrap();
+    (project, id, file)
 }
 
 fn first_turn(project: &Project) -> String {

@@ -11,11 +11,12 @@ use crate::{Bench, sample};
 pub(crate) const STEPS: usize = 31;
 
 pub(crate) fn run(bench: &Bench) {
-    bench.race([Row::time("Read step (200 lines)").share(20)], |agent| {
+    bench.race([Row::time("Read step (200 lines)").share(20).charted()], |agent| {
         [walk(agent, &bench.project(STEPS), (0..STEPS).map(read)).median()]
     });
 
-    let rows = [Row::time("Edit step").share(10), Row::time("First edit step of a session")];
+    let rows =
+        [Row::time("Edit step").share(10).charted(), Row::time("First edit step of a session")];
     bench.race(rows, |agent| {
         let project = bench.project(STEPS);
         let edits = walk(agent, &project, (0..STEPS).map(edit));
@@ -25,7 +26,7 @@ pub(crate) fn run(bench: &Bench) {
         [edits.median(), median([edits.steps[0].time])]
     });
 
-    bench.race([Row::time("Shell step (`expr`)").share(5)], |agent| {
+    bench.race([Row::time("Shell step").share(5).charted()], |agent| {
         [walk(agent, &bench.project(STEPS), (0..STEPS).map(shell)).median()]
     });
 

@@ -30,10 +30,20 @@ pub(crate) fn run(bench: &Bench) {
 
 /// The time from the prompt to the end of a turn that starts `count`, and the peak memory in MiB.
 fn turn(bench: &Bench, deepcode: &Deepcode, count: usize) -> (Duration, f64) {
-    let provider = Provider::answering(move |request| {
+    let provider = provider(count, slowly);
+    let mut launched = deepcode.launch(&bench.project(1), &provider);
+    let start = Instant::now();
+    let answer = (launched.turn)("Share out the work.");
+    assert_eq!((answer.text.as_str(), provider.requests().len() > count), ("Done.", true));
+    (answer.ended - start, launched.peak_memory())
+}
+
+/// Starts `count` sub-agents in one reply. Their own replies go through `deliver`.
+pub(crate) fn provider(count: usize, deliver: fn(Reply) -> Reply) -> Provider {
+    Provider::answering(move |request| {
         let answers = request.texts("tool");
         if request.prompt().starts_with("Part") {
-            slowly(say("Part done."))
+            deliver(say("Part done."))
         } else if answers.len() == count {
             assert!(answers.iter().all(|it| *it == "Part done."), "{answers:?}");
             say("Done.")
@@ -41,12 +51,7 @@ fn turn(bench: &Bench, deepcode: &Deepcode, count: usize) -> (Duration, f64) {
             let task = |number| json!({"task": format!("Part {number}")});
             (0..count).fold(Reply::new(), |reply, number| reply.call("agent", task(number)))
         }
-    });
-    let mut launched = deepcode.launch(&bench.project(1), &provider);
-    let start = Instant::now();
-    let answer = (launched.turn)("Share out the work.");
-    assert_eq!((answer.text.as_str(), provider.requests().len() > count), ("Done.", true));
-    (answer.ended - start, launched.peak_memory())
+    })
 }
 
 /// Each reply is timed from its own request, so that waiting in line would show.

@@ -1,5 +1,8 @@
 //! Figures, their targets, and the Markdown table that shows them.
 
+use std::cell::RefCell;
+use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 #[derive(Clone, Copy)]
@@ -7,6 +10,7 @@ pub(crate) struct Row {
     pub(crate) name: &'static str,
     unit: &'static str,
     target: Option<Target>,
+    pub(crate) is_charted: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -19,7 +23,7 @@ enum Target {
 
 impl Row {
     pub(crate) const fn new(name: &'static str, unit: &'static str) -> Self {
-        Self { name, unit, target: None }
+        Self { name, unit, target: None, is_charted: false }
     }
 
     pub(crate) const fn time(name: &'static str) -> Self {
@@ -35,46 +39,79 @@ impl Row {
         Self { target: Some(Target::AtMost(limit, remark)), ..self }
     }
 
-    /// About three significant digits.
-    fn show(&self, figure: f64) -> String {
-        let decimals = usize::from(figure < 100.0) + usize::from(figure < 10.0);
-        format!("{figure:.decimals$} {}", self.unit)
+    pub(crate) const fn charted(self) -> Self {
+        Self { is_charted: true, ..self }
     }
+
+    pub(crate) fn show(&self, figure: f64) -> String {
+        format!("{} {}", digits(figure), self.unit)
+    }
+
+    /// Its line in a table of so many `peers`. `ours` is over LSP and then over ACP, and the worse
+    /// one is held to the target.
+    pub(crate) fn cells(&self, ours: &[f64], theirs: &[f64], peers: usize) -> Vec<String> {
+        let best = theirs.iter().copied().reduce(f64::min);
+        let (target, limit) = match self.target {
+            Some(Target::Share(by)) => (format!("1/{by}"), best.map(|best| best / f64::from(by))),
+            Some(Target::AtMost(limit, remark)) => (self.show(limit) + remark, Some(limit)),
+            None => (String::new(), None),
+        };
+        let mut cells = vec![self.name.to_owned()];
+        cells.extend(ours.iter().map(|figure| self.show(*figure)));
+        cells.resize(3, String::new());
+        let ours = ours.iter().copied().fold(f64::MIN, f64::max);
+        let share = |best: f64| match ours <= best {
+            true => format!("1/{:.1}", best / ours),
+            false => format!("{:.1} times", ours / best),
+        };
+        cells.extend(theirs.iter().map(|figure| self.show(*figure)));
+        cells.resize(3 + peers, String::new());
+        cells.extend([best.map(share).unwrap_or_default(), target]);
+        cells.push(limit.map_or("", |limit| if ours <= limit { "yes" } else { "**no**" }).into());
+        cells
+    }
+}
+
+/// About three significant digits.
+pub(crate) fn digits(figure: f64) -> String {
+    let decimals = usize::from(figure < 100.0) + usize::from(figure < 10.0);
+    format!("{figure:.decimals$}")
 }
 
 /// Prints each row as soon as it is measured.
 pub(crate) struct Table {
-    peers: usize,
+    /// The first columns, by which it is found in a page.
+    heading: &'static str,
+    columns: usize,
+    text: RefCell<String>,
 }
 
 impl Table {
-    pub(crate) fn start(peers: Vec<String>) -> Self {
-        let names: String = peers.iter().map(|peer| format!(" {peer} |")).collect();
-        println!(
-            "| Figure | deepcode | over ACP |{names} Share of the better peer | Target | Met |"
-        );
-        println!("|---|{}---|---|", "---:|".repeat(peers.len() + 3));
-        Self { peers: peers.len() }
+    pub(crate) fn start(heading: &'static str, more: &[String]) -> Self {
+        let columns = heading.matches('|').count() - 1 + more.len();
+        let text =
+            format!("{heading} {} |\n|---|{}\n", more.join(" | "), "---:|".repeat(columns - 1));
+        print!("{text}");
+        Self { heading, columns, text: text.into() }
     }
 
-    /// `ours` is over LSP and then over ACP. The worse one is held to the target.
-    pub(crate) fn print(&self, row: &Row, ours: &[f64], theirs: &[f64]) {
-        let best = theirs.iter().copied().reduce(f64::min);
-        let (target, limit) = match row.target {
-            Some(Target::Share(by)) => (format!("1/{by}"), best.map(|best| best / f64::from(by))),
-            Some(Target::AtMost(limit, remark)) => (row.show(limit) + remark, Some(limit)),
-            None => (String::new(), None),
+    pub(crate) fn print(&self, mut cells: Vec<String>) {
+        cells.resize(self.columns, String::new());
+        let line = format!("| {} |\n", cells.join(" | "));
+        print!("{line}");
+        self.text.borrow_mut().push_str(&line);
+    }
+
+    /// Puts this in place of the table in `page` that has the same heading.
+    pub(crate) fn publish(self, page: &Path) -> anyhow::Result<()> {
+        let (heading, text) = (self.heading, fs::read_to_string(page)?);
+        let parts = text
+            .split_once(heading)
+            .and_then(|(before, rest)| Some((before, rest.split_once("\n\n")?.1)));
+        let Some((before, after)) = parts else {
+            anyhow::bail!("{} has no table that starts with `{heading}`", page.display())
         };
-        let mut cells = vec![row.name.to_owned()];
-        cells.extend(ours.iter().map(|figure| row.show(*figure)));
-        cells.resize(3, String::new());
-        let ours = ours.iter().copied().fold(f64::MIN, f64::max);
-        cells.extend(theirs.iter().map(|figure| row.show(*figure)));
-        cells.resize(3 + self.peers, String::new());
-        cells.push(best.map(|best| format!("1/{:.1}", best / ours)).unwrap_or_default());
-        cells.push(target);
-        cells.push(limit.map_or("", |limit| if ours <= limit { "yes" } else { "**no**" }).into());
-        println!("| {} |", cells.join(" | "));
+        Ok(fs::write(page, format!("{before}{}\n{after}", self.text.into_inner()))?)
     }
 }
 

@@ -13,7 +13,7 @@ const FILES: usize = 20_000;
 const STEPS: usize = 15;
 
 pub(crate) fn run(bench: &Bench) {
-    let grep_row = Row::time("Grep step in 20,000 files");
+    let grep_row = Row::time("Grep step in 20,000 files").charted();
     let shell_rows = [
         Row::time("Shell step in 20,000 files").share(5),
         Row::time("First shell step of a session in 20,000 files"),

@@ -1,8 +1,8 @@
 //! Typing in a long file that is full of pending hunks.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use deepcode_tests::{Provider, call, json, range, say};
+use deepcode_tests::{Editor, Provider, Session, call, json, range, say};
 
 use crate::table::{Row, median};
 use crate::{Bench, sample};
@@ -28,22 +28,32 @@ pub(crate) fn run(bench: &Bench) {
         let session = editor.session();
         session.ask("Edit it all over.");
 
-        // A notification has no answer, so the time runs until the request behind it has one.
-        let time = median((1..=KEYSTROKES).map(|version| {
-            // A new first line moves every hunk.
-            let change = json!({
-                "textDocument": {"uri": editor.uri("long.rs"), "version": version},
-                "contentChanges": [{"range": range((0, 0), (0, 0)), "text": "\n"}],
-            });
-            let started = Instant::now();
-            editor.notify("textDocument/didChange", change);
-            session.request("turn/cancel", json!({}));
-            started.elapsed()
-        }));
+        // A new first line moves every hunk.
+        let press = |version| keystroke(&editor, &session, "long.rs", version, "\n");
+        let time = median((1..=KEYSTROKES).map(press));
 
         let hunks = session.hunks();
         assert_eq!(hunks.len(), HUNKS);
         assert_eq!(hunks[0]["range"]["start"]["line"], LINES / HUNKS - 1 + KEYSTROKES as usize);
         [time]
     });
+}
+
+/// Types at the start of a file. A notification has no answer, so the time runs until the request
+/// behind it has one.
+pub(crate) fn keystroke(
+    editor: &Editor,
+    session: &Session,
+    path: &str,
+    version: u32,
+    text: &str,
+) -> Duration {
+    let change = json!({
+        "textDocument": {"uri": editor.uri(path), "version": version},
+        "contentChanges": [{"range": range((0, 0), (0, 0)), "text": text}],
+    });
+    let started = Instant::now();
+    editor.notify("textDocument/didChange", change);
+    session.request("turn/cancel", json!({}));
+    started.elapsed()
 }

@@ -23,7 +23,7 @@ fn turn(rpc: &mut Rpc, root: &Path, prompt: &str) -> Answer {
     let prompt = json!([{"type": "text", "text": prompt}]);
     let params = json!({"sessionId": session["sessionId"], "prompt": prompt});
     let mut text = String::new();
-    rpc.request_watching("session/prompt", params, |message| {
+    rpc.request_watching("session/prompt", params, |_, message| {
         let update = &message["params"]["update"];
         if update["sessionUpdate"] == "agent_message_chunk" {
             text += string(&update["content"]["text"]);

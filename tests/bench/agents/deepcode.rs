@@ -15,12 +15,20 @@ pub(crate) struct Deepcode {
     /// Follows the base URL, and so picks the dialect.
     endpoint: &'static str,
     speaks_acp: bool,
+    window: u64,
 }
 
 impl Deepcode {
     pub(crate) fn new(binary: PathBuf) -> Self {
         let security = json!({"accessPreset": "full_access"});
-        Self { binary, security, mcp_servers: Value::Null, endpoint: "", speaks_acp: false }
+        Self {
+            binary,
+            security,
+            mcp_servers: Value::Null,
+            endpoint: "",
+            speaks_acp: false,
+            window: CONTEXT_WINDOW,
+        }
     }
 
     /// With the default access, so that edits wait and commands run in the sandbox.
@@ -41,11 +49,15 @@ impl Deepcode {
         Self { endpoint, ..self.clone() }
     }
 
+    pub(crate) fn with_window(&self, tokens: usize) -> Self {
+        Self { window: tokens as u64, ..self.clone() }
+    }
+
     pub(crate) fn project(&self, project: &Project, provider: &Provider) -> Project {
         let project = project.clone().connect(provider).with_binary(&self.binary);
         project
             .env("DEEPCODE_BASE_URL", provider.url() + self.endpoint)
-            .env("DEEPCODE_MAX_CONTEXT_TOKENS", CONTEXT_WINDOW.to_string())
+            .env("DEEPCODE_MAX_CONTEXT_TOKENS", self.window.to_string())
             .user_config(json!({"security": self.security, "mcpServers": self.mcp_servers}))
     }
 }

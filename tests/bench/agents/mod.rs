@@ -15,6 +15,7 @@ use deepcode_tests::{Project, Provider, Reply};
 pub(crate) use self::codex::Codex;
 pub(crate) use self::deepcode::Deepcode;
 pub(crate) use self::opencode::Opencode;
+pub(crate) use self::rpc::Rpc;
 
 /// So large that no agent compacts its history.
 const CONTEXT_WINDOW: u64 = 10_000_000;
@@ -55,10 +56,14 @@ pub(crate) struct Answer {
 }
 
 impl Launched {
-    /// The most memory that the agent's own process has held, in MiB.
     pub(crate) fn peak_memory(&self) -> f64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process_id)).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+        peak_memory(self.process_id).unwrap()
     }
+}
+
+/// The most memory that a process has held, in MiB, without its children. `None` once it has ended.
+pub(crate) fn peak_memory(process: u32) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim_end_matches("kB").trim().parse::<f64>().ok()? / 1024.0)
 }

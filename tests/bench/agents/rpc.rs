@@ -1,4 +1,4 @@
-//! JSON-RPC with one message a line, as both peers speak it.
+//! JSON-RPC with one message a line, as in ACP, MCP and Codex.
 
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
@@ -6,40 +6,40 @@ use std::process::{ChildStdout, Command};
 
 use deepcode_tests::{Process, Value, json};
 
-pub(super) struct Rpc {
-    pub(super) process: Process,
+pub(crate) struct Rpc {
+    pub(crate) process: Process,
     lines: Lines<BufReader<ChildStdout>>,
     last_id: u64,
 }
 
 impl Rpc {
-    pub(super) fn spawn(command: &mut Command) -> Self {
+    pub(crate) fn spawn(command: &mut Command) -> Self {
         let (process, stdout) = Process::spawn_with_stdout(command);
         Self { process, lines: BufReader::new(stdout).lines(), last_id: 0 }
     }
 
-    pub(super) fn send(&self, mut message: Value) {
+    pub(crate) fn send(&self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         self.process.send(format!("{message}\n"));
     }
 
-    pub(super) fn receive(&mut self) -> Value {
+    pub(crate) fn receive(&mut self) -> Value {
         match self.lines.next() {
             Some(Ok(line)) => serde_json::from_str(&line).unwrap_or_default(),
-            _ => panic!("the peer ended\n{}", self.process.printed()),
+            _ => panic!("the agent ended\n{}", self.process.printed()),
         }
     }
 
-    pub(super) fn request(&mut self, method: &str, params: Value) -> Value {
-        self.request_watching(method, params, |_| ())
+    pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
+        self.request_watching(method, params, |_, _| ())
     }
 
     /// Shows `watch` the messages that come before the response.
-    pub(super) fn request_watching(
+    pub(crate) fn request_watching(
         &mut self,
         method: &str,
         params: Value,
-        mut watch: impl FnMut(&Value),
+        mut watch: impl FnMut(&Self, &Value),
     ) -> Value {
         self.last_id += 1;
         self.send(json!({"id": self.last_id, "method": method, "params": params}));
@@ -49,7 +49,7 @@ impl Rpc {
                 assert!(message.get("error").is_none(), "{method} failed: {message}");
                 return message["result"].take();
             }
-            watch(&message);
+            watch(self, &message);
         }
     }
 }
