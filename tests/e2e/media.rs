@@ -60,6 +60,24 @@ fn a_model_that_takes_no_images_goes_on_without_them() {
 }
 
 #[test]
+fn the_oldest_images_make_way_when_the_provider_takes_no_more() {
+    let provider =
+        Provider::answering(|request| match request.text().matches(PNG_IN_BASE64).count() {
+            ..=3 => say("Seen."),
+            _ => Reply::error(400, "Total number of images exceeds the maximum allowed of 3."),
+        });
+    let project = Project::new(&provider).file("shot.gif", PICTURE);
+    let editor = project.editor().start();
+    let session = editor.session();
+    let notices: String = (0..5).map(|_| session.ask("See @shot.gif").text_of("notice")).collect();
+    assert_eq!(notices.matches("oldest images are left out").count(), 1);
+    let last = provider.requests().pop().unwrap();
+    let messages = items(&last.body["messages"]).iter().filter(|it| it["role"] == "user");
+    let shown: Vec<_> = messages.map(|it| it.to_string().contains(PNG_IN_BASE64)).collect();
+    assert_eq!(shown, [false, false, true, true, true]);
+}
+
+#[test]
 fn a_damaged_image_is_refused_by_name() {
     let provider = Provider::start([read("bad.png"), say("Done.")]);
     let project = Project::new(&provider).file("bad.png", b"\x89PNG\r\n\x1a\n\0\0");

@@ -44,6 +44,10 @@ fn three_turns_pass_each_vendors_rules_masked_and_with_a_stable_prefix() {
         }
         let requests = providers[0].1.requests();
         assert_eq!(requests.len(), 6, "{vendor:?}");
+        assert_eq!(
+            requests[0].body["prompt_cache_key"].is_string(),
+            matches!(vendor, Vendor::OpenAi | Vendor::Mistral)
+        );
         for pair in requests.windows(2) {
             assert_lacks(pair[1].text(), &fake_token(1));
             assert!(
@@ -140,7 +144,7 @@ fn each_vendor_takes_the_history_that_a_compaction_leaves() {
         let last = providers[0].1.requests().pop().unwrap();
         assert_contains(last.text(), "A side reply");
         let own = if vendor == Vendor::Gemini { "/ghp_" } else { "First look." };
-        assert_eq!(last.text().contains(own), vendor != Vendor::Mistral, "{vendor:?}");
+        assert!(last.text().contains(own), "{vendor:?}");
     }
 }
 
@@ -159,6 +163,27 @@ fn thinking_that_an_edited_history_voids_is_dropped() {
     assert_contains(requests[1].text(), "\"signature\"");
     assert_lacks(requests[2].text(), "\"signature\"");
     assert_lacks(requests[2].text(), &word);
+}
+
+#[test]
+fn an_account_that_gets_no_summaries_of_reasoning_goes_on_without() {
+    let refusal =
+        Reply::error(400, "Your organization must be verified to generate reasoning summaries.");
+    let script = [refusal].into_iter().chain(one_turn());
+    let providers = [(Vendor::OpenAi, Provider::strict(Vendor::OpenAi, script))];
+    connect(project(), &providers).deepcode(&["run", "Go"]).success();
+    assert_eq!(providers[0].1.request(2).body["reasoning"], json!({"effort": "high"}));
+}
+
+#[test]
+fn mistrals_signed_thinking_returns_with_its_signature() {
+    let thought = json!({"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}], "signature": "s"});
+    let chunk = json!({"choices": [{"delta": {"content": [thought]}}]});
+    let first =
+        Reply::new().raw(format!("data: {chunk}\n\n")).call("read", json!({"file_path": "b.txt"}));
+    let providers = [(Vendor::Mistral, Provider::strict(Vendor::Mistral, [first, say("Done.")]))];
+    connect(project(), &providers).deepcode(&["run", "Go"]).success();
+    assert_eq!(providers[0].1.request(1).body["messages"][2]["content"], json!([thought]));
 }
 
 #[test]
@@ -212,6 +237,10 @@ fn efforts_and_thinking_are_written_as_each_vendor_wants() {
             &on,
             json!({"reasoning": {"effort": "high"}, "cache_control": {"type": "ephemeral"}}),
         ),
+        ("openrouter", "~anthropic/x-latest", &on, json!({"cache_control": {"type": "ephemeral"}})),
+        ("openai", "gpt-6.2-sol", &off, json!({"reasoning": {"effort": "low", "summary": "auto"}})),
+        ("moonshot", "kimi-k2.6", &on, json!({"reasoning_effort": "high", "thinking": null})),
+        ("moonshot", "kimi-k3", &off, json!({"reasoning_effort": "low", "thinking": null})),
         ("dashscope", "qwen-plus", &on, json!({"reasoning_effort": null, "enable_thinking": true})),
         ("openai", "gpt-5.4", &max, json!({"reasoning": {"effort": "xhigh", "summary": "auto"}})),
         ("openai", "gpt-4.1", &max, json!({"reasoning": null, "include": null})),

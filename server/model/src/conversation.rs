@@ -20,6 +20,10 @@ pub struct Conversation {
     void_signatures: usize,
     /// The model, if any, that has turned out to take no images.
     blind_model: Option<String>,
+    /// How many of the oldest images are left out, as the model has refused so many.
+    surplus_images: usize,
+    /// False once the provider has refused to summarise its reasoning.
+    gets_summaries: bool,
     /// Notices and warnings that were given, so that each is given once.
     said: HashSet<String>,
     last_request: Option<SentRequest>,
@@ -79,6 +83,8 @@ impl Conversation {
             encoded: None,
             void_signatures: 0,
             blind_model: None,
+            surplus_images: 0,
+            gets_summaries: true,
             said: HashSet::new(),
             last_request: None,
         }
@@ -109,6 +115,7 @@ impl Conversation {
         self.messages = messages;
         self.encoded = None;
         self.void_signatures = 0;
+        self.surplus_images = 0;
     }
 
     pub fn last_request(&self) -> Option<&SentRequest> {
@@ -143,7 +150,11 @@ impl Conversation {
         if tally.images > 0 && masker.is_on() {
             notices.push("Images are sent as they are: a secret in one is not masked.".to_owned());
         }
-        if tally.images_left_out > 0 {
+        if tally.images_left_out > 0 && encoded.key.takes_images {
+            notices.push(
+                "The oldest images are left out, as the model takes no more at once.".to_owned(),
+            );
+        } else if tally.images_left_out > 0 {
             notices.push(format!(
                 "{} takes no images, so {} left out. Choose another model with /model.",
                 route.model.id,
@@ -166,13 +177,15 @@ impl Conversation {
 
     /// Leaves out of later requests what the provider has refused. False if that changes nothing.
     pub(crate) fn give_way(&mut self, refusal: ErrorKind, route: &Route) -> bool {
+        let images = self.encoded.as_ref().map_or(0, |it| it.tally.images);
         match refusal {
             ErrorKind::Signature if self.void_signatures < self.messages.len() => {
                 self.void_signatures = self.messages.len();
             }
-            ErrorKind::Images if self.encoded.as_ref().is_some_and(|it| it.tally.images > 0) => {
-                self.blind_model = Some(route.model.id.clone());
-            }
+            ErrorKind::Images if images > 0 => self.blind_model = Some(route.model.id.clone()),
+            // Half, so that the cache holds for many more.
+            ErrorKind::TooManyImages if images > 0 => self.surplus_images += images.div_ceil(2),
+            ErrorKind::Summaries if self.gets_summaries => self.gets_summaries = false,
             _ => return false,
         }
         self.encoded = None;
@@ -199,19 +212,21 @@ impl Conversation {
         route: &Route,
         masker: &Masker,
     ) -> Result<Encoded, MaskError> {
-        let takes_images = key.takes_images;
+        let (takes_images, surplus_images) = (key.takes_images, self.surplus_images);
         let mut encoded = match encoded {
             Some(encoded) => encoded,
             None => {
                 let epoch = masker.epoch();
                 let mut tally = Tally::default();
-                let mut copier = Copier { route, masker, takes_images, tally: &mut tally };
-                let preamble = copier.preamble(&self.system, &self.tools)?;
+                let mut copier =
+                    Copier { route, masker, takes_images, surplus_images, tally: &mut tally };
+                let preamble = copier.preamble(&self.system, &self.tools, self.gets_summaries)?;
                 Encoded { key, epoch, preamble, messages: 0, items: Vec::new(), tally }
             }
         };
         let dialect = dialect::of(route.connection.protocol);
-        let mut copier = Copier { route, masker, takes_images, tally: &mut encoded.tally };
+        let mut copier =
+            Copier { route, masker, takes_images, surplus_images, tally: &mut encoded.tally };
         let is_result = |message: &Message| matches!(message, Message::Tool(_));
         let mut at = encoded.messages;
         for group in self.messages[at..].chunk_by(|_, next| is_result(next)) {

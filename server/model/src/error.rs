@@ -34,6 +34,10 @@ pub enum ErrorKind {
     NoEndpoint,
     /// The model takes no images.
     Images,
+    /// The conversation holds more images than one request may.
+    TooManyImages,
+    /// The account may not ask for summaries of reasoning.
+    Summaries,
     /// Replayed reasoning is no longer valid.
     Signature,
     /// Any other answer that would be the same a second time.
@@ -86,6 +90,16 @@ const WORDINGS: &[(ErrorKind, &[&str])] = &[
         &["unsupported_country", "location is not supported", "in your region", "in your country"],
     ),
     (
+        ErrorKind::TooManyImages,
+        &[
+            "too much media",
+            "too many images",
+            "number of images exceeds",
+            "image(s) may be provided",
+        ],
+    ),
+    (ErrorKind::Summaries, &["to generate reasoning summaries"]),
+    (
         ErrorKind::Images,
         &[
             "support image",
@@ -106,6 +120,7 @@ const WORDINGS: &[(ErrorKind, &[&str])] = &[
             "invalid `signature`",
             "invalid_encrypted_content",
             "corrupted thought signature",
+            "invalid thought signature",
         ],
     ),
     (
@@ -118,10 +133,16 @@ const WORDINGS: &[(ErrorKind, &[&str])] = &[
     ),
     // llama.cpp answers this mistake with a 500.
     (ErrorKind::Rejected, &["--jinja"]),
+    // One request is above the account's tokens for a whole minute, so waiting does not help.
+    (ErrorKind::Rejected, &["output tokens must be reduced"]),
     (ErrorKind::RateLimit, &["rate_limit"]),
     // The model wrote a call that Groq could not parse; another sample may do.
     (ErrorKind::Unavailable, &["tool_use_failed"]),
 ];
+
+/// Parts of the codes with which an error that has no status blames the request.
+const FINAL_LABELS: &[&str] =
+    &["invalid", "policy", "image", "mismatch", "permission", "not_found"];
 
 /// What precedes the size of the window in an overflow error.
 const BEFORE_WINDOW: &[&str] = &[
@@ -190,7 +211,9 @@ impl Fault {
             (_, Some(429)) => ErrorKind::RateLimit,
             (_, Some(451)) => ErrorKind::Region,
             (_, Some(408 | 409 | 500 | 502..)) => ErrorKind::Unavailable,
-            (_, None) if !labels.contains("invalid") => ErrorKind::Unavailable,
+            (_, None) if !FINAL_LABELS.iter().any(|it| labels.contains(it)) => {
+                ErrorKind::Unavailable
+            }
             _ => ErrorKind::Rejected,
         };
         // Cut between words, so that no part of a secret escapes the masking of the logs.
@@ -236,6 +259,14 @@ mod tests {
                 Balance,
             ),
             (402, "", Balance),
+            (400, "Too much media: 0 document pages + 103 images > 100", TooManyImages),
+            (400, "At most 1 image(s) may be provided in one request.", TooManyImages),
+            (400, "Invalid thought signature.", Signature),
+            (
+                429,
+                r#"{"error":{"message":"The input or output tokens must be reduced","code":"rate_limit_exceeded"}}"#,
+                Rejected,
+            ),
             (429, r#"{"error":{"message":"Slow down; input token count per minute"}}"#, RateLimit),
             (400, r#"{"object":"error","message":"Invalid model: x"}"#, UnknownModel),
             (403, r#"{"error":{"code":"unsupported_country_region_territory"}}"#, Region),
@@ -268,6 +299,24 @@ mod tests {
         ];
         for (status, body, kind) in cases {
             assert_eq!(Fault::from_answer(status, body).kind, kind, "{status} {body}");
+        }
+    }
+
+    #[test]
+    fn an_error_in_a_stream_is_tried_again_unless_it_blames_the_request() {
+        let cases = [
+            ("server_error", true),
+            ("overloaded_error", true),
+            ("rate_limit_exceeded", true),
+            ("invalid_prompt", false),
+            ("bio_policy", false),
+            ("image_too_small", false),
+            ("data_residency_mismatch", false),
+            ("permission_error", false),
+        ];
+        for (code, is_transient) in cases {
+            let fault = Fault::from_event(&serde_json::json!({ "code": code, "message": "No." }));
+            assert_eq!(fault.is_transient, is_transient, "{code}");
         }
     }
 

@@ -1,6 +1,7 @@
 //! The masked copy of a conversation. Dialects write requests from these types alone.
 
 use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use deepcode_privacy::{Finding, MaskError, Masked, Masker};
 use serde::Serialize;
@@ -12,6 +13,16 @@ use crate::{AssistantMessage, Image, Route, ToolCall, ToolResult, ToolSpec};
 pub(crate) struct Preamble {
     pub(crate) system: Option<Masked>,
     pub(crate) tools: Vec<Tool>,
+    /// Whether a summary of the reasoning may be asked for.
+    pub(crate) gets_summaries: bool,
+}
+
+impl Preamble {
+    /// The same for all requests that begin alike, and made of nothing but what they hold.
+    pub(crate) fn cache_key(&self) -> String {
+        let system = self.system.as_ref().map(Masked::as_str);
+        format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(system))
+    }
 }
 
 pub(crate) struct Tool {
@@ -77,6 +88,8 @@ pub(crate) struct Copier<'c> {
     pub(crate) route: &'c Route,
     pub(crate) masker: &'c Masker,
     pub(crate) takes_images: bool,
+    /// How many of the first images make way for later ones.
+    pub(crate) surplus_images: usize,
     pub(crate) tally: &'c mut Tally,
 }
 
@@ -85,6 +98,7 @@ impl Copier<'_> {
         &mut self,
         system: &str,
         tools: &[ToolSpec],
+        gets_summaries: bool,
     ) -> Result<Preamble, MaskError> {
         let system = (!system.trim().is_empty()).then(|| self.mask(system)).transpose()?;
         let tools = tools.iter().map(|tool| {
@@ -94,7 +108,7 @@ impl Copier<'_> {
                 parameters: self.mask_json(&tool.parameters.to_string())?,
             })
         });
-        Ok(Preamble { system, tools: tools.collect::<Result<_, _>>()? })
+        Ok(Preamble { system, tools: tools.collect::<Result<_, _>>()?, gets_summaries })
     }
 
     pub(crate) fn content<'a>(
@@ -102,12 +116,19 @@ impl Copier<'_> {
         text: &str,
         images: &'a [Image],
     ) -> Result<Content<'a>, MaskError> {
-        if !images.is_empty() && !self.takes_images {
-            self.tally.images_left_out += images.len();
-            let text = format!("{text}\n[An image was left out here, as you cannot see images.]");
-            return Ok(Content { text: self.mask(&text)?, images: &[] });
-        }
+        let (left_out, reason) = if self.takes_images {
+            let surplus = self.surplus_images.saturating_sub(self.tally.images_left_out);
+            (surplus.min(images.len()), "there are too many")
+        } else {
+            (images.len(), "you cannot see images")
+        };
+        let images = &images[left_out..];
+        self.tally.images_left_out += left_out;
         self.tally.images += images.len();
+        if left_out > 0 {
+            let text = format!("{text}\n[An image was left out here, as {reason}.]");
+            return Ok(Content { text: self.mask(&text)?, images });
+        }
         let text = if text.trim().is_empty() { "(no text)" } else { text };
         Ok(Content { text: self.mask(text)?, images })
     }

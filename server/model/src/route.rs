@@ -86,7 +86,9 @@ impl Route {
     }
 
     pub(crate) fn extras(&self) -> impl Iterator<Item = &'static Extras> {
-        self.quirks().extras.iter().filter(|extras| self.model.id.starts_with(&extras.models))
+        // On OpenRouter this marks a name that follows a family's latest model.
+        let id = self.model.id.trim_start_matches('~');
+        self.quirks().extras.iter().filter(move |extras| id.starts_with(&extras.models))
     }
 }
 

@@ -44,8 +44,9 @@ impl Provider {
                 Vendor::Anthropic => anthropic(request, issued),
                 Vendor::OpenAi => openai(request, issued),
                 Vendor::Gemini => gemini(messages, issued),
-                Vendor::Mistral => mistral(request),
+                Vendor::Mistral => mistral(request, issued),
             }
+            .and_then(|()| tools(&request.body))
             .map_err(|rule| format!("{vendor:?} refuses this: {rule}"))?;
             // A client cannot know which accounts enforce this, so it is an answer and no fault.
             if vendor == Vendor::Anthropic && !is_bound(&request.body) {
@@ -75,7 +76,15 @@ fn dress(vendor: Vendor, mut reply: Reply, request: &Request, issued: &mut Issue
     let mut first_call = None;
     for (index, part) in reply.parts.iter_mut().enumerate() {
         match part {
-            Part::Reasoning(text) => reasoning.push_str(text),
+            Part::Reasoning(text) => {
+                reasoning.push_str(text);
+                if vendor == Vendor::Mistral {
+                    let thought =
+                        json!({"type": "thinking", "thinking": [{"type": "text", "text": text}]});
+                    let chunk = json!({"choices": [{"delta": {"content": [thought]}}]});
+                    *part = Part::Wire(Step::Send(format!("data: {chunk}\n\n")));
+                }
+            }
             Part::Call { id, .. } => {
                 let id = id.get_or_insert_with(|| match vendor {
                     Vendor::Mistral => format!("{:m>9}", fresh_id("").replace('_', "")),
@@ -119,6 +128,33 @@ fn assistants(messages: &[Value]) -> impl Iterator<Item = &Value> {
     messages.iter().filter(|message| message["role"] == "assistant")
 }
 
+/// What one vendor or another demands of tools. A session may move to any, so all hold for all.
+fn tools(body: &Value) -> Result<(), String> {
+    items(&body["tools"]).iter().try_for_each(|tool| {
+        let tool = tool.get("function").unwrap_or(tool);
+        let root = tool.get("parameters").unwrap_or(&tool["input_schema"]);
+        require(is_name(string(&tool["name"]), "_-"), "a tool's name")?;
+        require(root["type"] == "object" && root["properties"].is_object(), "a schema's root")?;
+        schema(root)
+    })
+}
+
+fn schema(node: &Value) -> Result<(), String> {
+    if node["type"] == "array" {
+        require(node["items"].is_object(), "an array's schema without items")?;
+        schema(&node["items"])?;
+    }
+    node["properties"].as_object().into_iter().flatten().try_for_each(|(name, property)| {
+        require(is_name(name, "_-."), "a property's name")?;
+        schema(property)
+    })
+}
+
+fn is_name(name: &str, signs: &str) -> bool {
+    (1..=64).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
+}
+
 fn deepseek(request: &Request, issued: &Issued) -> Result<(), String> {
     let body = &request.body;
     require(body["max_completion_tokens"].is_null(), "the cap is max_tokens")?;
@@ -156,8 +192,11 @@ fn gemini(messages: &[Value], issued: &Issued) -> Result<(), String> {
     })
 }
 
-fn mistral(request: &Request) -> Result<(), String> {
-    only_fields(&request.body, "model stream messages tools max_tokens reasoning_effort")?;
+fn mistral(request: &Request, issued: &Issued) -> Result<(), String> {
+    only_fields(
+        &request.body,
+        "model stream messages tools max_tokens reasoning_effort prompt_cache_key",
+    )?;
     let messages = items(&request.body["messages"]);
     let follows_tool = |pair: &[Value]| pair[0]["role"] == "tool" && pair[1]["role"] == "user";
     require(!messages.windows(2).any(follows_tool), "a user message after a tool message")?;
@@ -165,6 +204,11 @@ fn mistral(request: &Request) -> Result<(), String> {
         only_fields(message, "role content tool_calls")?;
         let calls = items(&message["tool_calls"]);
         require(!calls.is_empty() || message["content"] != "", "an empty assistant message")?;
+        let thought = issued.get(string(&message["tool_calls"][0]["id"]));
+        require(
+            thought.is_none_or(String::is_empty) || message["content"][0]["type"] == "thinking",
+            "thinking must be passed back",
+        )?;
         calls.iter().try_for_each(|call| {
             only_fields(call, "id type function")?;
             let id = string(&call["id"]);
@@ -191,10 +235,7 @@ fn anthropic(request: &Request, issued: &Issued) -> Result<(), String> {
     let budget = body["thinking"]["budget_tokens"].as_u64();
     require(budget.is_none_or(|budget| (1024..cap).contains(&budget)), "the thinking budget")?;
     require(request.text().matches("\"cache_control\":").count() <= 4, "over four cache markers")?;
-    require(
-        items(&body["tools"]).iter().all(|tool| tool["input_schema"].is_object()),
-        "a tool without a schema",
-    )?;
+    require(body["tools"][0]["parameters"].is_null(), "a schema is called input_schema")?;
 
     let messages = items(&body["messages"]);
     for message in messages {
@@ -259,7 +300,7 @@ fn openai(request: &Request, issued: &Issued) -> Result<(), String> {
     )?;
     only_fields(
         body,
-        "model stream store instructions input tools reasoning include max_output_tokens",
+        "model stream store instructions input tools reasoning include max_output_tokens prompt_cache_key",
     )?;
     let is_flat = |tool: &Value| tool["name"].is_string() && tool["strict"] == false;
     require(items(&body["tools"]).iter().all(is_flat), "a tool that is nested or strict")?;

@@ -52,21 +52,34 @@ fn model(entry: &Value) -> Option<ModelInfo> {
         window: size(WINDOW),
         max_output: size(MAX_OUTPUT),
         images: images.or(modalities.map(|kinds| kinds.contains(&"image".into()))),
-        efforts: efforts(entry),
+        efforts: openrouter_efforts(&entry["reasoning"])
+            .or_else(|| anthropic_efforts(&entry["capabilities"])),
         prices: prices(&entry["pricing"]),
         adaptive_thinking: entry["capabilities"]["thinking"]["types"]["adaptive"]["supported"]
             .as_bool(),
     })
 }
 
-fn efforts(entry: &Value) -> Option<Vec<Effort>> {
-    let reasoning = &entry["reasoning"];
-    let listed = reasoning["supported_efforts"].as_array()?;
+fn openrouter_efforts(reasoning: &Value) -> Option<Vec<Effort>> {
+    let is_mandatory = reasoning["mandatory"].as_bool()?;
+    // With no list, it takes them all.
+    let listed = reasoning["supported_efforts"].as_array();
     let is_offered = |effort: &Effort| match effort {
-        Effort::None => reasoning["mandatory"] != true,
-        _ => listed.contains(&effort.to_string().into()),
+        Effort::None => !is_mandatory,
+        _ => listed.is_none_or(|listed| listed.contains(&effort.to_string().into())),
     };
     Some(Effort::ALL.into_iter().filter(is_offered).collect())
+}
+
+/// `None` for a model that takes a budget, of which any effort can be made.
+fn anthropic_efforts(capabilities: &Value) -> Option<Vec<Effort>> {
+    let has = |capability: &Value| capability["supported"] == true;
+    let thinking = &capabilities["thinking"]["types"];
+    let is_offered = |effort: &Effort| match effort {
+        Effort::None => has(&thinking["disabled"]),
+        _ => has(&capabilities["effort"][effort.to_string()]),
+    };
+    has(&thinking["adaptive"]).then(|| Effort::ALL.into_iter().filter(is_offered).collect())
 }
 
 /// OpenRouter's are strings, per token, and negative where they vary.
@@ -125,6 +138,27 @@ mod tests {
             );
         }
         assert_eq!(parse(&json!({ "status": "ok" })), None);
+    }
+
+    #[test]
+    fn a_model_is_offered_the_efforts_that_its_provider_lists() {
+        let anthropic = |adaptive: bool, disabled: bool| {
+            let (yes, no) = (json!({ "supported": true }), json!({ "supported": false }));
+            let types = json!({ "adaptive": { "supported": adaptive }, "disabled": { "supported": disabled } });
+            let effort = json!({ "low": yes, "medium": no, "high": yes, "xhigh": null, "max": no });
+            json!({ "id": "m", "capabilities": { "thinking": { "types": types }, "effort": effort } })
+        };
+        let unlisted =
+            json!({ "id": "m", "reasoning": { "supported_efforts": null, "mandatory": true } });
+        let cases = [
+            (anthropic(true, true), Some(vec![Effort::None, Effort::Low, Effort::High])),
+            (anthropic(true, false), Some(vec![Effort::Low, Effort::High])),
+            (anthropic(false, true), None),
+            (unlisted, Some(Effort::ALL[1..].to_vec())),
+        ];
+        for (entry, efforts) in cases {
+            assert_eq!(model(&entry).unwrap().efforts, efforts, "{entry}");
+        }
     }
 
     #[test]

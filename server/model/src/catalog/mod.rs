@@ -52,6 +52,8 @@ pub(crate) struct Quirks {
     /// Its own default cap is too low to write a file.
     pub(crate) sends_cap: bool,
     pub(crate) asks_for_usage: bool,
+    /// It finds a cached prompt by `prompt_cache_key`.
+    pub(crate) sends_cache_key: bool,
     /// Where in the body the effort goes; empty for nowhere.
     pub(crate) effort_path: Vec<String>,
     pub(crate) thinking_on: Fields,
@@ -71,6 +73,7 @@ impl Default for Quirks {
             cap_field: "max_tokens".to_owned(),
             sends_cap: false,
             asks_for_usage: true,
+            sends_cache_key: false,
             effort_path: vec!["reasoning_effort".to_owned()],
             thinking_on: Fields::new(),
             thinking_off: Fields::new(),

@@ -124,7 +124,12 @@ mod tests {
             ("deepseek", "deepseek-flash", "none low low high high max max"),
             ("openai", "gpt-5-2025-08-07", "minimal minimal low medium high high high"),
             ("openai", "gpt-5.4", "none low low medium high xhigh xhigh"),
+            ("openai", "gpt-6.2-sol", "low low low medium high max max"),
+            ("openai", "gpt-6-luna", "none low low medium high max max"),
+            ("openai", "gpt-6-astra", "low low low medium high xhigh xhigh"),
             ("openai", "gpt-4.1", ""),
+            ("openai", "gpt-4o-mini", ""),
+            ("mistral", "mistral-large-4", "low low low medium high high high"),
             ("anthropic", "claude-fable-5-2", "low low low medium high max max"),
             ("custom", "m", "none low low medium high high high"),
         ];

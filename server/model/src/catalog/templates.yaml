@@ -40,7 +40,7 @@
       - { models: deepseek/, assistant: { reasoning_details: [] } }
   anyModel: { efforts: [none, minimal, low, medium, high, xhigh, max] }
   models:
-    - { id: deepseek/deepseek-flash, window: 1000000 }
+    - { id: "~deepseek/deepseek-flash-latest", window: 1000000 }
 
 - name: anthropic
   label: Anthropic
@@ -65,10 +65,6 @@
       adaptiveThinking: false
       efforts: &budgets [none, minimal, low, medium, high, max]
       prices: { input: 5, cached: 0.5, written: 6.25, output: 25 }
-    - id: claude-sonnet-4-5
-      adaptiveThinking: false
-      efforts: *budgets
-      prices: { input: 3, cached: 0.3, written: 3.75, output: 15 }
     - id: claude-haiku-4-5
       adaptiveThinking: false
       efforts: *budgets
@@ -80,20 +76,35 @@
   base: https://api.openai.com/v1
   keyVariable: OPENAI_API_KEY
   families: [gpt-4, gpt-5, gpt-6]
-  quirks: { capField: max_completion_tokens, takesReasoning: false }
-  anyModel: { efforts: [none, low, medium, high, xhigh] }
+  quirks: { capField: max_completion_tokens, takesReasoning: false, sendsCacheKey: true }
+  anyModel: { efforts: [low, medium, high, xhigh] }
   models:
     # The window of these is what is left for the prompt beside the longest reply.
     - id: gpt-6.2-sol
       window: 922000
+      efforts: &alwaysOn [low, medium, high, xhigh, max]
       prices: { input: 2, cached: 0.1, written: 2.5, output: 10, long: &long { above: 272000, input: 2, output: 1.5 } }
-    - { id: gpt-6.3-astra, window: 922000, prices: { input: 8, cached: 0.4, written: 10, output: 40, long: *long } }
-    - { id: gpt-6.1-terra, window: 922000, prices: { input: 1, cached: 0.05, written: 1.25, output: 5, long: *long } }
-    - { id: gpt-6-luna, window: 922000, prices: { input: 0.1, cached: 0.01, written: 0.125, output: 0.5, long: *long } }
-    - { id: gpt-5.4, window: 922000, prices: { input: 2.5, cached: 0.25, output: 15, long: *long } }
+    - id: gpt-6.3-astra
+      window: 922000
+      efforts: *alwaysOn
+      prices: { input: 8, cached: 0.4, written: 10, output: 40, long: *long }
+    - id: gpt-6.1-terra
+      window: 922000
+      efforts: &onOrOff [none, low, medium, high, xhigh, max]
+      prices: { input: 1, cached: 0.05, written: 1.25, output: 5, long: *long }
+    - id: gpt-6-luna
+      window: 922000
+      efforts: *onOrOff
+      prices: { input: 0.1, cached: 0.01, written: 0.125, output: 0.5, long: *long }
+    - id: gpt-5.4
+      window: 922000
+      efforts: [none, low, medium, high, xhigh]
+      prices: { input: 2.5, cached: 0.25, output: 15, long: *long }
     - { id: gpt-5, window: 272000, efforts: [minimal, low, medium, high], prices: { input: 1.25, cached: 0.125, output: 10 } }
     - { id: gpt-4.1, window: 1000000, efforts: [], prices: { input: 2, cached: 0.5, output: 8 } }
+    - { id: gpt-4.1-mini, window: 1000000, efforts: [], prices: { input: 0.4, cached: 0.1, output: 1.6 } }
     - { id: gpt-4o, window: 128000, efforts: [], prices: { input: 2.5, cached: 1.25, output: 10 } }
+    - { id: gpt-4o-mini, window: 128000, efforts: [], prices: { input: 0.15, cached: 0.075, output: 0.6 } }
 
 - name: gemini
   label: Google Gemini
@@ -126,12 +137,17 @@
   keyVariable: MISTRAL_API_KEY
   limitsPath: models
   families: [mistral-, magistral-, devstral-, codestral-, ministral-]
-  quirks: { asksForUsage: false, takesReasoning: false, nineCharacterIds: true, replyAfterResults: true }
+  quirks:
+    asksForUsage: false
+    takesReasoning: false
+    nineCharacterIds: true
+    replyAfterResults: true
+    sendsCacheKey: true
   anyModel: { efforts: [] }
   models:
     - { id: mistral-medium-latest, window: 262144, efforts: [none, high], prices: { input: 1.5, cached: 0.15, output: 7.5 } }
     - { id: mistral-small-latest, window: 262144, efforts: [none, high], prices: { input: 0.15, cached: 0.015, output: 0.6 } }
-    - { id: mistral-large-4, window: 1048576, prices: { input: 0.7, cached: 0.07, output: 2.1 } }
+    - { id: mistral-large-4, window: 1048576, efforts: [low, medium, high], prices: { input: 0.7, cached: 0.07, output: 2.1 } }
 
 - name: groq
   label: Groq
@@ -153,10 +169,14 @@
   keyVariable: MOONSHOT_API_KEY
   families: [kimi-]
   quirks:
-    thinkingOn: { thinking: { type: enabled } }
+    # Thinking is on by default, and its switch is refused beside an effort.
     thinkingOff: { thinking: { type: disabled } }
     extras: [{ assistant: { reasoning_content: "" } }]
-  anyModel: { efforts: [none, low, high, max] }
+  anyModel: { efforts: [low, high, max] }
+  models:
+    - { id: kimi-k3, window: 1048576, prices: { input: 3, cached: 0.3, output: 15 } }
+    - { id: kimi-k2.7-code, window: 262144, efforts: [], prices: { input: 0.95, cached: 0.19, output: 4 } }
+    - { id: kimi-k2.6, window: 262144, efforts: [none, high], prices: { input: 0.95, cached: 0.16, output: 4 } }
 
 - name: ollama
   label: Ollama

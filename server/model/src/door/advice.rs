@@ -26,7 +26,8 @@ pub(super) fn cause(kind: ErrorKind) -> &'static str {
         ErrorKind::Region => "The provider does not serve this region",
         ErrorKind::NoEndpoint => "No host of the model meets the routing and privacy settings",
         ErrorKind::Images => "The model takes no images",
-        ErrorKind::Setup | ErrorKind::Signature | ErrorKind::Rejected => {
+        ErrorKind::TooManyImages => "The request holds too many images",
+        ErrorKind::Setup | ErrorKind::Signature | ErrorKind::Summaries | ErrorKind::Rejected => {
             "The provider refused the request"
         }
         ErrorKind::Unreachable => "Cannot connect to the provider",
@@ -62,7 +63,9 @@ pub(super) fn remedy(fault: &Fault, connection: &Connection, model: Option<&str>
             "Use /compact or /new, or choose a larger model with /model."
         }
         (ErrorKind::Balance, _) => "Top up the balance, or choose another connection with /model.",
-        (ErrorKind::Region | ErrorKind::Images, _) => "Choose another model with /model.",
+        (ErrorKind::Region | ErrorKind::Images | ErrorKind::TooManyImages, _) => {
+            "Choose another model with /model."
+        }
         (ErrorKind::NoEndpoint, _) => {
             "Choose another model with /model, or relax PROVIDER, ZDR, DATA_COLLECTION or the \
              account's own privacy settings."
@@ -73,7 +76,10 @@ pub(super) fn remedy(fault: &Fault, connection: &Connection, model: Option<&str>
         (ErrorKind::Unreachable, _) => {
             "Check that the server is running, the base URL, and any proxy variables."
         }
-        (ErrorKind::Setup | ErrorKind::Signature | ErrorKind::Rejected, _) => "",
+        (
+            ErrorKind::Setup | ErrorKind::Signature | ErrorKind::Summaries | ErrorKind::Rejected,
+            _,
+        ) => "",
     };
     fixed.to_owned()
 }

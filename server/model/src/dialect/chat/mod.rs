@@ -5,6 +5,7 @@ mod stream;
 use serde_json::{Value, json};
 
 use super::{Dialect, Head, Reader, object, with_defaults};
+use crate::message::Fields;
 use crate::outgoing::{Block, Content, Exchange, Preamble};
 use crate::{Effort, Image, Route};
 
@@ -23,6 +24,9 @@ impl Dialect for Chat {
         }
         if let Some(cap) = route.output_cap() {
             body[&quirks.cap_field] = cap.into();
+        }
+        if quirks.sends_cache_key {
+            body["prompt_cache_key"] = preamble.cache_key().into();
         }
         match route.effort {
             Some(Effort::None) if !quirks.thinking_off.is_empty() => {
@@ -95,10 +99,21 @@ fn user_message<'a>(text: &str, images: impl Iterator<Item = &'a Image>) -> Valu
     json!({ "role": "user", "content": parts })
 }
 
+fn thought(text: Value) -> Value {
+    json!({ "type": "thinking", "thinking": [{ "type": "text", "text": text }] })
+}
+
 fn assistant_message(route: &Route, exchange: &Exchange) -> Value {
     let (mut content, mut details, mut calls) = (String::new(), Vec::new(), Vec::new());
+    // Mistral's reasoning returns as a part of the content.
+    let is_thought = |fields: &Fields| fields.get("type").is_some_and(|kind| kind == "thinking");
+    let mut parts = Vec::new();
     for block in &exchange.reply {
         match block {
+            Block::Sealed(fields) if is_thought(fields) => parts.push(json!(fields)),
+            Block::Reasoning(text, fields) if is_thought(fields) => {
+                parts.push(thought(json!(text)))
+            }
             Block::Sealed(fields) => details.push(json!(fields)),
             Block::Reasoning(text, fields) => {
                 details.push(with_defaults(json!({ "text": text }), fields));
@@ -112,6 +127,10 @@ fn assistant_message(route: &Route, exchange: &Exchange) -> Value {
         }
     }
     let mut message = json!({ "role": "assistant", "content": content });
+    if !parts.is_empty() {
+        parts.extend((!content.is_empty()).then(|| json!({ "type": "text", "text": content })));
+        message["content"] = parts.into();
+    }
     if !details.is_empty() {
         message["reasoning_details"] = details.into();
     } else if let Some((field, text)) = &exchange.reasoning

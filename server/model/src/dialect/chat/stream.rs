@@ -1,7 +1,7 @@
 //! One reader for all servers, so any field may be absent, null or of another type.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::dialect::draft::{count, is_json, text};
 use crate::dialect::{Draft, Flow, Reader, object, pick};
@@ -14,6 +14,8 @@ pub(super) struct ChatReader {
     calls: Vec<OpenCall>,
     /// OpenRouter's `reasoning_details`.
     details: Vec<Value>,
+    /// Set if the reasoning came as parts of the content, as Mistral's does. It may be empty.
+    thought_signature: Option<String>,
 }
 
 #[derive(Default)]
@@ -83,6 +85,8 @@ impl Reader for ChatReader {
     }
 
     fn close(self: Box<Self>, draft: &mut Draft) {
+        let signature = self.thought_signature;
+        draft.parts.extend(signature.map(|it| thought_part(draft.reasoning.clone(), it)));
         draft.parts.extend(self.details.into_iter().filter_map(detail_part));
         draft.parts.push(Part::Text { text: draft.text.clone(), fields: Fields::new() });
         for OpenCall { call, fields, .. } in self.calls {
@@ -116,6 +120,9 @@ impl ChatReader {
             draft.text.push_str(text(&part["text"]));
             let thoughts = part["thinking"].as_array().into_iter().flatten();
             draft.reasoning.extend(thoughts.map(|thought| text(&thought["text"])));
+            if part["thinking"].is_array() {
+                self.thought_signature.get_or_insert_default().push_str(text(&part["signature"]));
+            }
         }
         for piece in delta.tool_calls.into_iter().flatten() {
             self.add_to_call(&piece);
@@ -178,6 +185,15 @@ impl ChatReader {
         // Gemini's thought signature.
         fields.extend(pick(piece, &["extra_content"]));
     }
+}
+
+fn thought_part(text: String, signature: String) -> Part {
+    if signature.is_empty() {
+        return Part::Reasoning { text, fields: object(json!({ "type": "thinking" })) };
+    }
+    let mut fields = object(super::thought(text.into()));
+    fields.insert("signature".into(), signature.into());
+    Part::Sealed { fields }
 }
 
 fn detail_part(detail: Value) -> Option<Part> {

@@ -25,8 +25,13 @@ impl Dialect for Responses {
             body["reasoning"]["effort"] = json!(effort);
         }
         if route.effort.map_or(is_known_to_reason, |effort| effort != Effort::None) {
-            body["reasoning"]["summary"] = "auto".into();
             body["include"] = json!(["reasoning.encrypted_content"]);
+            if preamble.gets_summaries {
+                body["reasoning"]["summary"] = "auto".into();
+            }
+        }
+        if route.quirks().sends_cache_key {
+            body["prompt_cache_key"] = preamble.cache_key().into();
         }
         if !preamble.tools.is_empty() {
             // Strict mode would make the optional parameters required.
