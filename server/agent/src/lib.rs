@@ -24,7 +24,6 @@ mod review;
 mod session;
 mod setup;
 mod status;
-mod tool_names;
 mod turn;
 
 use std::collections::{BTreeMap, BTreeSet};

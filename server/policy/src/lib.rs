@@ -14,6 +14,7 @@ pub mod repository;
 mod rules;
 mod screens;
 mod shell;
+pub mod tool_names;
 mod verdict;
 mod web;
 mod wildcard;

@@ -43,7 +43,7 @@ impl Policy {
         guarantee: Guarantee,
     ) -> Self {
         let paths = Paths::new(config, roots);
-        let rules: Vec<_> = config.security.rules.iter().map(Rule::new).collect();
+        let rules: Vec<_> = config.security.rules.iter().flat_map(Rule::readings).collect();
         Self {
             preset,
             security: config.security.clone(),

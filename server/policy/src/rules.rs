@@ -6,7 +6,7 @@ use deepcode_config::Permission;
 
 use crate::action::ACCESS_PREFIX;
 use crate::wildcard::Wildcard;
-use crate::{Decision, Grant, Grants, Verdict};
+use crate::{Decision, Grant, Grants, Verdict, tool_names};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
@@ -21,8 +21,22 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
-    pub(crate) fn new(rule: &deepcode_config::Rule) -> Self {
-        Self::of(&rule.tool, &rule.pattern, rule.permission, Some(rule.to_string()))
+    /// What a saved rule means, also in the spellings that people bring from other agents.
+    pub(crate) fn readings(rule: &deepcode_config::Rule) -> Vec<Self> {
+        // `Bash(git push:*)` holds its pattern.
+        let joined = rule.tool.strip_suffix(')').and_then(|it| it.split_once('('));
+        let joined =
+            joined.filter(|(tool, _)| !tool.starts_with(ACCESS_PREFIX) && rule.pattern == "*");
+        let (tool, pattern) = joined.unwrap_or((&rule.tool, &rule.pattern));
+        // `test:*` is also a plain wildcard, and an `allow` must not reach further than was meant.
+        let may_widen = joined.is_some() || rule.permission != Permission::Allow;
+        let other = foreign_pattern(pattern).filter(|_| may_widen);
+        let mut rules = Vec::new();
+        for tool in tool_names::readings(tool) {
+            let read = |text| Self::of(&tool, text, rule.permission, Some(rule.to_string()));
+            rules.extend([pattern].into_iter().chain(other.as_deref()).map(read));
+        }
+        rules
     }
 
     pub(crate) fn granted(Grant { tool, pattern }: &Grant) -> Self {
@@ -30,14 +44,9 @@ impl Rule {
     }
 
     fn of(tool: &str, text: &str, permission: Permission, saved: Option<String>) -> Self {
-        let mut name = tool.to_lowercase();
-        // As in presets and hooks, `mcp__git` stands for all of that server's tools.
-        if name.strip_prefix("mcp__").is_some_and(|it| !it.contains("__") && !it.contains('*')) {
-            name += "__*";
-        }
         Self {
             tool_name: tool.to_owned(),
-            tool: Wildcard::new(&name),
+            tool: Wildcard::new(&tool.to_lowercase()),
             text: text.to_owned(),
             pattern: Wildcard::new(text.trim()),
             permission,
@@ -89,6 +98,13 @@ impl Rule {
     pub(crate) fn source(&self) -> String {
         self.saved.clone().unwrap_or_else(|| format!("granted in this session: {}", self.text))
     }
+}
+
+/// Our spelling of `git push:*`, `domain:example.com` and `//etc/hosts`.
+fn foreign_pattern(pattern: &str) -> Option<String> {
+    let command = pattern.strip_suffix(":*").map(|start| format!("{start} *"));
+    let path = pattern.strip_prefix('/').filter(|rest| rest.starts_with('/'));
+    pattern.strip_prefix("domain:").or(path).map(String::from).or(command)
 }
 
 /// The rules and grants for one tool.

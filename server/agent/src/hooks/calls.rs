@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use deepcode_config::{Hook, HookEvent, Permission, resolved};
 use deepcode_model::ToolCall;
+use deepcode_policy::tool_names::other_name;
 use deepcode_policy::{Action, Decision, Verdict};
 use deepcode_tools::Output;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,6 @@ use serde_json::{Map, Value, json};
 
 use super::answer::Answer;
 use super::matching;
-use crate::tool_names::other_name;
 use crate::turn::Turn;
 
 /// A call as hooks see it. One that edits several files is one of these for each.

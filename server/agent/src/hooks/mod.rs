@@ -12,6 +12,7 @@ use std::sync::atomic::AtomicBool;
 
 use deepcode_config::{Config, Environment, Hook, HookEvent, Matcher, Permission};
 use deepcode_model::{Conversation, Message};
+use deepcode_policy::tool_names::means;
 use deepcode_tools::{long_text, run_hook};
 use deepcode_workspace::Workspace;
 use parking_lot::Mutex;
@@ -22,7 +23,6 @@ pub(crate) use self::calls::HookedCall;
 pub(crate) use self::edits::AwaitedEdit;
 use crate::Agent;
 use crate::session::Session;
-use crate::tool_names::means;
 use crate::turn::Turn;
 
 /// The most of one hook's words that the model or the user is given.

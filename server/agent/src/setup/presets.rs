@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use deepcode_config::FrontMatter;
+use deepcode_policy::tool_names::means;
 use deepcode_tools::{agent, search};
 use serde::{Deserialize, Serialize};
 
 use super::{Files, Listed, first_words, pick};
 use crate::Result;
-use crate::tool_names::means;
 
 /// The id that chooses no preset, in spite of `defaultPreset`.
 pub(crate) const NONE: &str = "none";

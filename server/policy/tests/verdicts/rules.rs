@@ -1,7 +1,7 @@
 //! Rules and grants for commands.
 
 use deepcode_policy::Decision::{Allow, Ask, Deny};
-use deepcode_policy::{Access, Command, Confinement};
+use deepcode_policy::{Access, Action, Command, Confinement, WebRequest, tool_names};
 use serde_json::json;
 
 use crate::scratch::Scratch;
@@ -54,6 +54,55 @@ fn deny_wins_then_the_most_specific_rule_then_ask() {
         scratch.expect(Allow, &["make", "make all", "make deploy-docs", "ls && make deploy-docs"]);
         scratch.expect(Ask, &["make deploy", "make x", "cat README.md", "make | tee log"]);
         scratch.expect(Deny, &["rm -f a", "docker ps"]);
+    }
+}
+
+#[test]
+fn rules_hold_in_other_agents_spellings() {
+    let rules = json!({
+        "bash": { "git push:*": "deny", "npm run db:*": "deny" },
+        "Bash(make deploy:*)": "ask",
+        "Read(./notes.txt)": "deny",
+        "read": { "//opt/plans/*": "deny" },
+        "WebFetch": { "domain:example.com": "deny" },
+        "Task": "deny",
+    });
+    let scratch = Scratch::rules("full_access", rules);
+    scratch.expect(Deny, &["git push", "git push -f", "npm run db:drop"]);
+    scratch.expect(Ask, &["make deploy now"]);
+    scratch.expect(Allow, &["git pushd", "make"]);
+    assert_eq!(scratch.read("read", "notes.txt").decision, Deny);
+    assert_eq!(scratch.judge("read", &Action::Read(vec!["/opt/plans/a".into()])), Deny);
+    assert_eq!(scratch.judge("agent", &Action::Agent), Deny);
+    for (url, decision) in [("https://example.com/a", Deny), ("https://example.org/a", Allow)] {
+        let request = WebRequest { method: "GET".into(), url: url.parse().unwrap() };
+        assert_eq!(scratch.judge("web_fetch", &Action::Web(request)), decision, "{url}");
+    }
+
+    let rules = json!({ "bash": { "npm run test:*": "allow" }, "Bash(make:*)": "allow" });
+    let scratch = Scratch::rules("ask", rules);
+    scratch.expect(Allow, &["npm run test:unit", "make all"]);
+    scratch.expect(Ask, &["npm run test"]);
+}
+
+#[test]
+fn an_mcp_tool_is_named_as_its_server_or_as_the_model_knows_it() {
+    let (long_server, long_tool) = ("s".repeat(40), "T".repeat(70));
+    let call = Action::Mcp { arguments: "{}".into() };
+    for (server, tool) in [("my.db", "rows/drop"), (&*long_server, "drop"), ("db", &*long_tool)] {
+        let named = |tool| tool_names::mcp_tool(&tool_names::server_id(server), tool, |_| true);
+        let name = named(tool);
+        for (written, on_others) in [
+            (format!("mcp__{server}__{tool}"), Allow),
+            (format!("mcp__{server}__{}*", &tool[..4]), Allow),
+            (name.clone(), Allow),
+            (format!("mcp__{server}"), Deny),
+        ] {
+            let scratch = Scratch::rules("full_access", json!({ &written: "deny" }));
+            assert_eq!(scratch.judge(&name, &call), Deny, "{written}");
+            assert_eq!(scratch.judge(&named("other"), &call), on_others, "{written}");
+            assert!(tool_names::means(&written, &name), "{written}");
+        }
     }
 }
 

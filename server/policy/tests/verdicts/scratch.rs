@@ -95,6 +95,10 @@ impl Scratch {
         self.policy.judge("bash", &Action::Command(command), &self.grants)
     }
 
+    pub(crate) fn judge(&self, tool: &str, action: &Action) -> Decision {
+        self.policy.judge(tool, action, &self.grants).decision
+    }
+
     pub(crate) fn bash(&self, line: &str) -> Verdict {
         self.command(Command { line: line.to_owned(), ..Command::default() })
     }

@@ -5,16 +5,12 @@ use std::fmt;
 
 use deepcode_config::McpServer;
 use deepcode_model::ToolSpec;
+use deepcode_policy::tool_names::mcp_tool;
 use rmcp::model::{ErrorCode, Resource};
 use rmcp::service::MergedList;
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::{Value, json};
 
-use super::PREFIX;
-
-/// Providers refuse a longer name.
-const MAX_NAME: usize = 64;
-const MAX_ID: usize = 32;
 const MAX_PAGES: usize = 1000;
 
 #[derive(Default)]
@@ -51,7 +47,7 @@ impl Catalog {
             parameters.insert("type".into(), "object".into());
             parameters.entry("properties").or_insert(json!({}));
             let spec = ToolSpec {
-                name: tool_name(id, &tool.name, &mut taken),
+                name: mcp_tool(id, &tool.name, |name| taken.insert(name)),
                 description: tool.description.unwrap_or_default().into(),
                 parameters: parameters.into(),
             };
@@ -84,9 +80,8 @@ impl Offered {
     /// `None` for a schema that would make some providers refuse the whole request.
     pub(super) fn plain_spec(&self) -> Option<ToolSpec> {
         let combines = ["anyOf", "oneOf", "allOf", "not", "enum"];
-        combines
-            .iter()
-            .all(|key| self.spec.parameters.get(key).is_none())
+        let schema = &self.spec.parameters;
+        (combines.iter().all(|key| schema.get(key).is_none()) && is_portable(schema))
             .then(|| self.spec.clone())
     }
 }
@@ -127,27 +122,49 @@ impl Prompt {
     }
 }
 
-/// A server's name, as part of a tool's name or a command.
-pub(super) fn server_id(name: &str) -> String {
-    let id = plain(name);
-    if id.len() > MAX_ID { marked(id, name, MAX_ID) } else { id }
-}
-
-fn tool_name(id: &str, tool: &str, taken: &mut HashSet<String>) -> String {
-    let name = format!("{PREFIX}{id}__{}", plain(tool));
-    if name.len() <= MAX_NAME && taken.insert(name.clone()) {
-        return name;
+/// OpenAI and Gemini demand a schema for an array's items, and Anthropic plain names for properties.
+fn is_portable(schema: &Value) -> bool {
+    let is_plain = |name: &String| {
+        (1..=64).contains(&name.len())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    match schema {
+        Value::Array(all) => all.iter().all(is_portable),
+        Value::Object(fields) => {
+            let kind = &schema["type"];
+            let is_array =
+                kind == "array" || kind.as_array().is_some_and(|it| it.contains(&"array".into()));
+            (!is_array || schema["items"].is_object())
+                && fields.iter().all(|(key, value)| match value.as_object() {
+                    Some(named) if key == "properties" => {
+                        named.iter().all(|(name, it)| is_plain(name) && is_portable(it))
+                    }
+                    _ => is_portable(value),
+                })
+        }
+        _ => true,
     }
-    marked(name, tool, MAX_NAME)
 }
 
-fn plain(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Fits `name` into `length`, and keeps it apart from others by a hash of what it stands for.
-fn marked(mut name: String, original: &str, length: usize) -> String {
-    let mark = format!("_{}", &blake3::hash(original.as_bytes()).to_hex()[..8]);
-    name.truncate(length - mark.len());
-    name + &mark
+    #[test]
+    fn a_schema_that_some_provider_refuses_is_not_listed() {
+        let list = json!({ "type": "array", "items": { "type": "string" } });
+        let cases = [
+            (json!({ "a.b": list, "properties": { "$ref": "#/$defs/P" } }), true),
+            (json!({ "a": { "type": "array" } }), false),
+            (json!({ "a": { "anyOf": [list, { "type": ["array", "null"] }] } }), false),
+            (json!({ "a": { "type": "array", "items": [list, list] } }), false),
+            (json!({ "filter[name]": list }), false),
+        ];
+        for (properties, is_listed) in cases {
+            let parameters = json!({ "type": "object", "properties": properties });
+            let spec = ToolSpec { name: "t".into(), description: String::new(), parameters };
+            let tool = Offered { own_name: "t".into(), spec };
+            assert_eq!(tool.plain_spec().is_some(), is_listed, "{properties}");
+        }
+    }
 }

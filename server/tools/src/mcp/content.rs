@@ -1,5 +1,7 @@
 //! Turns a server's answers into text and images.
 
+use std::collections::HashSet;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use deepcode_model::Image;
@@ -14,9 +16,12 @@ pub struct Content {
 impl Content {
     pub(super) fn of_call(result: &Value) -> Self {
         let mut content = Self::of(items(&result["content"]));
-        // Where there is both, the text is a copy of the data.
-        if content.text.is_empty() && !result["structuredContent"].is_null() {
-            content.text = result["structuredContent"].to_string();
+        // The text should be a copy of the data, but may be a summary. Beside an image, the data
+        // is the image again, in base64.
+        let data = &result["structuredContent"];
+        let is_text = items(&result["content"]).all(|block| block["type"] == "text");
+        if is_text && !data.is_null() && !repeats(&content.text, data) {
+            content.text = format!("{}\n{data}", content.text).trim_start().into();
         }
         content
     }
@@ -58,6 +63,50 @@ impl Content {
     }
 }
 
+/// Whether the text has all of the data's values, as JSON or in words of its own.
+fn repeats(text: &str, data: &Value) -> bool {
+    let is_copy = || serde_json::from_str::<Value>(text).is_ok_and(|it| it == *data);
+    !text.is_empty() && (is_copy() || is_within(data, &words(text).collect()))
+}
+
+fn is_within(data: &Value, said: &HashSet<&str>) -> bool {
+    match data {
+        Value::Object(fields) => fields.values().all(|it| is_within(it, said)),
+        Value::Array(all) => all.iter().all(|it| is_within(it, said)),
+        Value::String(text) => words(text).all(|it| said.contains(it)),
+        other => words(&other.to_string()).all(|it| said.contains(it)),
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn structured_content_is_added_unless_the_text_repeats_it() {
+        let cases = [
+            ("", json!({ "ids": [] }), r#"{"ids":[]}"#),
+            ("2 items", json!({ "ids": [7, 8] }), "2 items\n{\"ids\":[7,8]}"),
+            (r#"{ "a": "x\ny" }"#, json!({ "a": "x\ny" }), r#"{ "a": "x\ny" }"#),
+            ("x\ny", json!({ "result": "x\ny" }), "x\ny"),
+        ];
+        for (text, data, expected) in cases {
+            let result =
+                json!({ "content": [{ "type": "text", "text": text }], "structuredContent": data });
+            assert_eq!(Content::of_call(&result).text, expected);
+        }
+        let sound = json!({ "type": "audio", "mimeType": "audio/wav", "data": "AAAA" });
+        let result = json!({ "content": [sound], "structuredContent": sound });
+        assert_eq!(Content::of_call(&result).text, "[3 bytes of audio/wav are left out.]");
+    }
 }

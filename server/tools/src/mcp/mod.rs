@@ -12,15 +12,13 @@ use std::sync::Arc;
 
 use deepcode_config::Config;
 use deepcode_model::ToolSpec;
+pub(crate) use deepcode_policy::tool_names::MCP_PREFIX as PREFIX;
 use parking_lot::Mutex;
 
 pub(crate) use self::call::McpCall;
 pub use self::catalog::{Catalog, Prompt};
 pub use self::content::Content;
 pub use self::server::Server;
-
-/// How the name of every server's tool begins.
-pub(crate) const PREFIX: &str = "mcp__";
 
 /// The most that tools may add to every request. The rest are found by searching.
 const MAX_LISTED_TOOLS: usize = 40;

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use deepcode_config::{Config, McpServer};
+use deepcode_policy::tool_names::server_id;
 use parking_lot::Mutex;
 use rmcp::ServiceError;
 use rmcp::model::{ClientRequest, GetPromptRequestParams, ReadResourceRequestParams, Request};
@@ -12,7 +13,6 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::catalog::server_id;
 use super::connection::{Connection, Listener};
 use super::process::Process;
 use super::{Catalog, Content};
