@@ -51,6 +51,24 @@ fn hunks_are_hints_with_a_diff_and_are_taken_by_code_actions() {
 }
 
 #[test]
+fn an_editor_is_sent_only_what_it_says_that_it_takes() {
+    let provider = two_hunks();
+    let project = Project::new(&provider).file(FILE, BEFORE);
+    let editor = project.editor().stock().without("textDocument").without("workspace").start();
+    editor.open(FILE);
+    editor.ask("Use digits.");
+    let first = editor.range_of(FILE, "one");
+    assert_contains(editor.hover(FILE, &first), "-one\n+1");
+
+    editor.pick_action(FILE, &first, "Accept all");
+    editor.wait_for_message("close the file");
+    editor.close(FILE);
+    editor.execute("deepcode.accept", json!([]));
+    assert_eq!(project.read(FILE), BEFORE.replace("one", "1").replace("nine", "9"));
+    editor.quit();
+}
+
+#[test]
 fn hints_follow_typing_and_a_conflict_can_only_be_rejected() {
     let provider = two_hunks();
     let project = Project::new(&provider).file(FILE, BEFORE);

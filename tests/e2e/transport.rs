@@ -126,6 +126,7 @@ fn a_request_that_makes_no_sense_gets_an_error_and_the_server_lives_on() {
 
     for (method, params, cause) in [
         ("deepcode/frobnicate", json!({}), "not found"),
+        ("$/frobnicate", json!({}), "not found"),
         ("deepcode/turn/start", json!({"text": "Hello."}), "sessionId"),
         ("deepcode/turn/start", json!({"sessionId": "gone", "text": "Hello."}), "no session"),
         ("workspace/executeCommand", json!({"command": "deepcode.nap"}), "deepcode.ask"),
@@ -143,11 +144,14 @@ fn a_request_that_makes_no_sense_gets_an_error_and_the_server_lives_on() {
 }
 
 #[test]
-fn an_unreadable_message_gets_a_parse_error_and_proposals_survive_it() {
+fn an_unreadable_message_gets_an_error_and_proposals_survive_it() {
     with_waiting_edit(|editor, session| {
-        for body in ["{\"jsonrpc\": oops}", "[]", "{}", "", "\"\\ud83d"] {
-            editor.send_raw(framed(body));
-            assert_eq!(editor.response(0).unwrap_err()["code"], -32700);
+        let (no_json, no_request) = (["{\"jsonrpc\": oops}", "", "\"\\ud83d"], ["[]", "{}", "7"]);
+        for (bodies, code) in [(no_json, -32700), (no_request, -32600)] {
+            for body in bodies {
+                editor.send_raw(framed(body));
+                assert_eq!(editor.response(0).unwrap_err()["code"], code, "{body}");
+            }
         }
         assert_eq!(session.proposals().len(), 1);
     });

@@ -7,7 +7,9 @@ use serde_json::Value;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::request::Request;
-use tower_lsp::lsp_types::{ClientCapabilities, InitializeParams, PositionEncodingKind};
+use tower_lsp::lsp_types::{
+    ClientCapabilities, InitializeParams, MarkupKind, PositionEncodingKind,
+};
 
 use crate::convert;
 
@@ -24,9 +26,13 @@ pub(crate) struct Features {
     pub reloads: bool,
     pub progress: bool,
     pub message_requests: bool,
+    pub edits: bool,
     /// Takes `documentChanges`, and so refuses an edit of text that has changed since.
     pub versioned_edits: bool,
     pub shows_documents: bool,
+    /// Takes code actions, and not only commands in their place.
+    pub action_literals: bool,
+    pub markdown_hovers: bool,
     pub is_neovim: bool,
     pub is_helix: bool,
     pub encoding: Encoding,
@@ -36,7 +42,7 @@ pub(crate) struct Features {
 
 impl Connection {
     pub(crate) fn new(client: Client, params: &InitializeParams) -> Self {
-        let ClientCapabilities { experimental, general, window, workspace, .. } =
+        let ClientCapabilities { experimental, general, text_document, window, workspace, .. } =
             &params.capabilities;
         let ours = experimental.as_ref().map_or(&Value::Null, |it| &it["deepcode"]);
         let edits = workspace.as_ref().and_then(|it| it.workspace_edit.as_ref());
@@ -44,18 +50,24 @@ impl Connection {
         let offered = general.as_ref().and_then(|it| it.position_encodings.clone());
         let (encoding_name, encoding) = convert::encoding(offered.unwrap_or_default());
         let shows = window.as_ref().and_then(|it| it.show_document.as_ref());
+        let actions = text_document.as_ref().and_then(|it| it.code_action.as_ref());
+        let hovers =
+            text_document.as_ref().and_then(|it| it.hover.as_ref()?.content_format.as_ref());
         let features = Features {
             events: !matches!(ours, Value::Null | Value::Bool(false)),
             save: ours["save"] == true,
             reloads: ours["reloads"] == true,
             progress: window.as_ref().is_some_and(|it| it.work_done_progress == Some(true)),
             message_requests: window.as_ref().is_some_and(|it| it.show_message.is_some()),
+            edits: workspace.as_ref().is_some_and(|it| it.apply_edit == Some(true)),
             // Neovim does not advertise them, but an editor that can create files must take them.
             versioned_edits: edits.is_some_and(|it| {
                 it.document_changes == Some(true) || it.resource_operations.is_some()
             }),
             // Helix does, without saying so.
             shows_documents: name == "helix" || shows.is_some_and(|it| it.support),
+            action_literals: actions.is_some_and(|it| it.code_action_literal_support.is_some()),
+            markdown_hovers: hovers.is_some_and(|kinds| kinds.contains(&MarkupKind::Markdown)),
             is_neovim: name == "Neovim",
             is_helix: name == "helix",
             encoding,

@@ -25,6 +25,9 @@ impl Request for SaveDocument {
 impl Editor for Connection {
     fn apply(&self, edit: BufferEdit) -> BoxFuture<'_, Result<(), String>> {
         Box::pin(async {
+            if !self.features.edits {
+                return Err("it takes no edits from a server; close the file and try again".into());
+            }
             let edit = self.workspace_edit(edit).ok_or("the file has no URI")?;
             // Neovim prints a label, which would be several times a second in the chat.
             let params = ApplyWorkspaceEditParams { label: None, edit };

@@ -52,8 +52,10 @@ impl Decoder for Frames {
         if check(&body).is_err() {
             replace_lone_surrogates(&mut body);
             if let Err(cause) = check(&body) {
+                let code =
+                    if cause.is_data() { ErrorCode::InvalidRequest } else { ErrorCode::ParseError };
                 let cause = format!("A message cannot be read: {cause}.");
-                return Ok(Some(stand_in(request_id(&body), ErrorCode::ParseError, cause)));
+                return Ok(Some(stand_in(request_id(&body), code, cause)));
             }
         }
         Ok(Some(framed(&body)))

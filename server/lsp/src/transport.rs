@@ -71,9 +71,13 @@ fn answer<S: LanguageServer>(
     request: Request,
 ) -> impl Future<Output = Result<Option<Response>, ExitedError>> + use<S> {
     let id = request.id().cloned();
+    // tower-lsp leaves a request for an unknown method that starts with `$/` unanswered.
+    let unknown = id.clone().map(|id| Response::from_error(id, Error::method_not_found()));
     let crashed = |_| Ok(id.map(|id| Response::from_error(id, Error::internal_error())));
     let handled = AssertUnwindSafe(service.call(with_expected_params(request)));
-    handled.catch_unwind().map(|outcome| Ok(outcome.unwrap_or_else(crashed)?.map(shortened)))
+    handled
+        .catch_unwind()
+        .map(|outcome| Ok(outcome.unwrap_or_else(crashed)?.map(shortened).or(unknown)))
 }
 
 /// An error may quote a parameter of any size. The cause and the remedy are at its two ends.

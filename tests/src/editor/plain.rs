@@ -77,7 +77,11 @@ impl Editor {
     #[track_caller]
     pub fn hover(&self, path: &str, range: &Value) -> String {
         let params = json!({"textDocument": {"uri": self.uri(path)}, "position": range["start"]});
-        string(&self.request("textDocument/hover", params)["contents"]["value"]).to_owned()
+        let shown = self.request("textDocument/hover", params)["contents"].take();
+        let formats =
+            self.state.get().capabilities["textDocument"]["hover"]["contentFormat"].clone();
+        assert!(shown["kind"] != "markdown" || items(&formats).contains(&shown["kind"]), "{shown}");
+        string(&shown["value"]).to_owned()
     }
 
     /// The code actions for a range. `foreign` are other servers' diagnostics there, which reach
@@ -96,7 +100,11 @@ impl Editor {
             "range": range,
             "context": {"diagnostics": diagnostics},
         });
-        items(&self.request("textDocument/codeAction", params)).to_vec()
+        let actions = items(&self.request("textDocument/codeAction", params)).to_vec();
+        let takes = self.state.get().capabilities["textDocument"]["codeAction"].clone();
+        let are_commands = actions.iter().all(|action| action["command"].is_string());
+        assert!(are_commands || takes["codeActionLiteralSupport"].is_object(), "{actions:?}");
+        actions
     }
 
     /// Runs the first code action at `range` whose title holds `part`.

@@ -102,7 +102,11 @@ impl Plain {
             }
             _ => true,
         };
-        actions.into_iter().filter(wanted).map(Into::into).collect()
+        let offer = |action: CodeAction| match self.connection.features.action_literals {
+            true => Some(action.into()),
+            false => action.command.map(Into::into),
+        };
+        actions.into_iter().filter(wanted).filter_map(offer).collect()
     }
 }
 

@@ -35,7 +35,9 @@ impl Plain {
                 hunks.filter(|it| touches(&it.mark, cursor)).map(|it| fenced("diff", &it.diff)),
             );
         }
-        let markup = MarkupContent { kind: MarkupKind::Markdown, value: blocks.join("\n") };
+        let is_markdown = self.connection.features.markdown_hovers;
+        let kind = if is_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
+        let markup = MarkupContent { kind, value: blocks.join("\n") };
         (!blocks.is_empty())
             .then_some(Hover { contents: HoverContents::Markup(markup), range: None })
     }
