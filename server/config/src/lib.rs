@@ -218,9 +218,9 @@ pub enum LogLevel {
 
 impl LogLevel {
     /// Known before any file is read, so that logging starts first.
-    pub fn of(environment: &Environment) -> Self {
+    pub fn of(environment: &Environment) -> Option<Self> {
         let mut variables = document::Document::from_variables::<format::Variables>(environment);
-        variables.typed::<format::Variables>().log_level.unwrap_or_default()
+        variables.typed::<format::Variables>().log_level
     }
 }
 

@@ -6,8 +6,8 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-pub(crate) fn start(environment: &Environment) {
-    let level = match LogLevel::of(environment) {
+pub(crate) fn start(environment: &Environment, usual: LogLevel) {
+    let level = match LogLevel::of(environment).unwrap_or(usual) {
         LogLevel::Debug => Level::DEBUG,
         LogLevel::Info => Level::INFO,
         LogLevel::Warning => Level::WARN,

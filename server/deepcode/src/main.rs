@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use deepcode_agent::ErrorKind;
-use deepcode_config::{ConfigError, Environment};
+use deepcode_config::{ConfigError, Environment, LogLevel};
 
 /// A coding agent that lives in your editor. Nothing changes until you accept it.
 #[derive(Parser)]
@@ -85,7 +85,9 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: Command, environment: Environment) -> anyhow::Result<ExitCode> {
-    logging::start(&environment);
+    // Agents show what their servers print as if it were trouble.
+    let is_quiet = matches!(command, Command::Mcp(mcp::Command::Serve));
+    logging::start(&environment, if is_quiet { LogLevel::Warning } else { LogLevel::default() });
     match command {
         Command::Run(args) => block_on(run::run(args, environment))?,
         Command::Provider(command) => block_on(provider::run(command, environment))?,

@@ -82,6 +82,6 @@ pub(crate) struct Variables {
     pub(crate) egress_mode: Option<EgressMode>,
     /// Globs of instruction files to skip, such as `vendor/**`.
     pub(crate) instruction_excludes: Vec<String>,
-    /// How much is logged to standard error; `INFO` by default.
+    /// How much is logged to standard error; by default `INFO`, or `WARNING` for `mcp serve`.
     pub(crate) log_level: Option<LogLevel>,
 }
