@@ -111,7 +111,8 @@ wire! {
 
     /// Saves a connection in the user's settings. What is absent stays as it is.
     ///
-    /// A new connection becomes the default for new sessions.
+    /// A new connection becomes the default for new sessions. If another is in use, it must first
+    /// answer a prompt of a few tokens; `problem` tells why it did not.
     #[derive(Default)]
     #[ts(optional_fields)]
     pub struct SetConnectionParams {
@@ -129,7 +130,7 @@ wire! {
         pub key_variable: Option<String>,
         /// Its default model.
         pub model: Option<String>,
-        /// Makes a connection that exists already the default.
+        /// True makes it the default, untested. False leaves a default that is in use as it is.
         pub make_default: Option<bool>,
     }
 

@@ -158,6 +158,23 @@ fn a_mistake_in_setting_up_changes_no_file() {
 }
 
 #[test]
+fn a_new_connection_replaces_the_default_only_once_it_has_answered() {
+    let (old, new) = (server(json!([])), server(json!([])));
+    let refusing = Provider::answering(|_| Reply::error(401, "Wrong key"));
+    let profile = json!({"apiBase": old.url(), "manualModels": ["m"]});
+    let project =
+        Project::unconnected().user_config(json!({"providers": {"profiles": {"old": profile}}}));
+    let set = |id, url: String| {
+        let set = ["provider", "set", id, "--model", "m", "--base-url", &url];
+        project.deepcode_with_input(&set, Project::API_KEY).success().stdout
+    };
+    let said = set("bad", refusing.url());
+    assert_contains(&said, "Wrong key");
+    assert_contains(&said, "New sessions use m on old");
+    assert_contains(set("new", new.url()), "New sessions use m on new");
+}
+
+#[test]
 fn a_key_stays_with_its_host() {
     let (old, new) = (server(json!([])), server(json!([])));
     let project = Project::unconnected().env("OPENAI_API_KEY", Project::API_KEY);

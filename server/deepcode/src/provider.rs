@@ -60,7 +60,7 @@ pub(crate) struct SetArgs {
     /// The connection's default model
     #[arg(long)]
     model: Option<String>,
-    /// Use it for new sessions, as a new connection always is
+    /// Use it for new sessions, tested or not
     #[arg(long)]
     default: bool,
 }
@@ -118,7 +118,7 @@ async fn set(agent: &Agent, args: SetArgs) -> anyhow::Result<Vec<String>> {
         }
         _ => None,
     };
-    let make_default = Some(default);
+    let make_default = default.then_some(true);
     let params = SetConnectionParams {
         id,
         template,

@@ -32,7 +32,7 @@ export function Setup() {
 
   const connect = async (template: TemplateSummary, url: string, key: string) => {
     const baseUrl = url === address(template) ? undefined : url;
-    const params = { id: template.name, baseUrl, key: key || undefined };
+    const params = { id: template.name, baseUrl, key: key || undefined, makeDefault: false };
     const saved = await request("deepcode/connection/set", params);
     setKnown((known) => [saved, ...known]);
     if (saved.problem) throw new Error(saved.problem);

@@ -40,6 +40,8 @@ impl Serve<SetConnectionParams> for Agent {
         let mut config = self.load_settings()?;
         let before = Connection::resolve(&config, id).ok();
         let is_new = !config.providers.connections.contains_key(id);
+        let in_use = Route::resolve(&config, &Choice::default()).ok().map(|it| it.connection.id);
+        let displaced = in_use.filter(|in_use| is_new && in_use != id);
 
         // Tried out first, so that a mistake changes no file.
         let entry = config.providers.connections.entry(id.clone()).or_default();
@@ -56,7 +58,10 @@ impl Serve<SetConnectionParams> for Agent {
         }
         let changes_default =
             params.model.is_some() && config.agent.connection.as_ref() == Some(id);
-        if is_new || changes_default || params.make_default == Some(true) {
+        let displaced = displaced.filter(|_| params.make_default != Some(true));
+        if let Some(displaced) = &displaced {
+            keep_default(&self.load_settings()?, displaced)?;
+        } else if is_new || changes_default || params.make_default == Some(true) {
             set_default(&config, Some(id))?;
         }
 
@@ -65,7 +70,18 @@ impl Serve<SetConnectionParams> for Agent {
             // The server need not be running yet.
             let _ = self.door.models(&connection).await;
         }
-        Ok(summarise(&connection, &connection.models()))
+        let mut summary = summarise(&connection, &connection.models());
+        if displaced.is_some() && params.make_default.is_none() {
+            match self.serve(TestConnectionParams { id: Some(id.clone()), model: None }).await {
+                Ok(_) => set_default(&config, Some(id))?,
+                Err(error) => {
+                    summary.problem = Some(format!(
+                        "{error} Once it works, `deepcode provider set {id} --default` makes it the default."
+                    ));
+                }
+            }
+        }
+        Ok(summary)
     }
 }
 
@@ -102,6 +118,16 @@ impl Serve<RemoveConnectionParams> for Agent {
 fn set_default(config: &Config, id: Option<&String>) -> Result<()> {
     let defaults =
         AgentDefaults { connection: id.cloned(), model: None, effort: config.agent.effort };
+    config.save_defaults(&defaults).map_err(Error::failed)
+}
+
+/// A default that is only the first of the connections could lose its place to a new one.
+fn keep_default(config: &Config, id: &str) -> Result<()> {
+    if Connection::default_id(config).as_deref() == Some(id) {
+        return Ok(());
+    }
+    let (model, effort) = (config.agent.model.clone(), config.agent.effort);
+    let defaults = AgentDefaults { connection: Some(id.into()), model, effort };
     config.save_defaults(&defaults).map_err(Error::failed)
 }
 
