@@ -456,7 +456,11 @@ error?: string,
 /**
  * For `failed`: the remedy lies in the settings.
  */
-badSettings?: boolean, };
+badSettings?: boolean, 
+/**
+ * For `completed`: the answer stops at the model's output limit.
+ */
+cutShort?: boolean, };
 
 /**
  * Asks for a session as a document.
@@ -1163,7 +1167,11 @@ error?: string,
 /**
  * For `failed`: the remedy lies in the settings.
  */
-badSettings?: boolean, });
+badSettings?: boolean, 
+/**
+ * For `completed`: the answer stops at the model's output limit.
+ */
+cutShort?: boolean, });
 
 /**
  * Names one conversation.
@@ -1237,7 +1245,8 @@ updated?: string, };
 /**
  * Saves a connection in the user's settings. What is absent stays as it is.
  *
- * A new connection becomes the default for new sessions.
+ * A new connection becomes the default for new sessions. If another is in use, it must first
+ * answer a prompt of a few tokens; `problem` tells why it did not.
  */
 export type SetConnectionParams = { 
 /**
@@ -1269,7 +1278,7 @@ keyVariable?: string,
  */
 model?: string, 
 /**
- * Makes a connection that exists already the default.
+ * True makes it the default, untested. False leaves a default that is in use as it is.
  */
 makeDefault?: boolean, };
 

@@ -167,6 +167,10 @@ wire! {
             #[serde(default, skip_serializing_if = "std::ops::Not::not")]
             #[ts(as = "Option<bool>", optional)]
             bad_settings: bool,
+            /// For `completed`: the answer stops at the model's output limit.
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            #[ts(as = "Option<bool>", optional)]
+            cut_short: bool,
         },
     }
 

@@ -15,6 +15,7 @@ export interface Reply {
   reasoning?: string;
   calls?: { name: string; arguments: object }[];
   hang?: boolean;
+  finish?: string;
   error?: { status: number; message: string };
 }
 

@@ -88,6 +88,22 @@ test("each session works in its own folders, and is listed and deleted there", a
   assert.deepEqual(await list(), []);
 });
 
+test("a session that is loaded again has only the folders that are named then", async (t) => {
+  const script = [read("../extra/b.txt"), DONE, read("../extra/b.txt"), DONE];
+  const { project, editor } = await start(t, { "../extra/b.txt": "extra\n" }, script);
+  const { sessionId } = await editor.open({ additionalDirectories: [project.path("../extra")] });
+  await editor.prompt("Read");
+  assert.equal(editor.questions.length, 0);
+  await editor.load(sessionId);
+  await editor.prompt("Read");
+  assert.equal(editor.questions.length, 1);
+});
+
+test("a session that does not exist is not found, by its id", async (t) => {
+  const { editor } = await start(t, {}, []);
+  await assert.rejects(editor.load("gone"), { code: -32002, data: { sessionId: "gone" } });
+});
+
 test("the end of input during a question ends the process and changes nothing", async (t) => {
   const { project, editor } = await start(t, { "a.txt": "one\n" }, [edit("a.txt", "one", "1")]);
   editor.answer = () => editor.quit();

@@ -23,6 +23,12 @@ test("a turn streams its thoughts, calls and answer", async (t) => {
   assert.ok(editor.updates("usage_update").at(-1)?.used);
 });
 
+test("an answer that reaches the output limit ends its turn with that reason", async (t) => {
+  const { editor } = await start(t, {}, [{ text: "First,", finish: "length" }, DONE]);
+  assert.equal(await editor.prompt("Go"), "max_tokens");
+  assert.equal(await editor.prompt("Go on"), "end_turn");
+});
+
 test("a cancel stops a reply, and a prompt right after it gets a turn of its own", async (t) => {
   const { editor } = await start(t, {}, [{ text: "Thinking ", hang: true }, DONE]);
   const first = editor.prompt("Go");

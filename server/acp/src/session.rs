@@ -11,7 +11,7 @@ use agent_client_protocol::v1::schema::{
     ContentBlock, LoadSessionResponse, NewSessionResponse, PromptResponse, SessionInfoUpdate,
     SessionUpdate, SetSessionConfigOptionResponse, StopReason,
 };
-use deepcode_agent::{Agent, Serve, session_title};
+use deepcode_agent::{Agent, ErrorKind, Serve, session_title};
 use deepcode_protocol::{
     AnswerPermissionParams, CancelTurnParams, CloseSessionParams, DeleteSessionParams, EndReason,
     Event, PermissionRequest, ResumeSessionParams, SessionEvent, SessionId, StartTurnParams,
@@ -27,7 +27,7 @@ use crate::question::{self, Answer};
 use crate::settings::{self, Settings};
 use crate::setup::Setup;
 use crate::updates::Updates;
-use crate::wire::{failed, from_agent, invalid, not_open, respond};
+use crate::wire::{failed, from_agent, invalid, no_session, not_open, respond};
 
 /// How often a running command's output is sent.
 const OUTPUT_PACE: Duration = Duration::from_millis(100);
@@ -180,7 +180,13 @@ impl Session {
         if opening != Opening::New {
             self.stop_turn().await;
             let resumed = self.agent.serve(ResumeSessionParams { session_id: self.id.clone() });
-            let resumed = resumed.await.map_err(from_agent)?;
+            let resumed = resumed.await.map_err(|error| match error.kind {
+                // The id is all that the request holds.
+                ErrorKind::Invalid => no_session(&self.id.0, error.to_string()),
+                _ => from_agent(error),
+            })?;
+            // A folder that the client no longer names is out of bounds.
+            self.agent.workspace().set_roots(setup.folders.clone());
             self.has_title = !resumed.title.is_empty();
             if opening == Opening::Load {
                 resumed.events.into_iter().for_each(|event| self.updates.replay(event));
@@ -295,11 +301,14 @@ impl Session {
                 let is_allowed = asking.is_some_and(|it| it.is_allowed.load(Ordering::SeqCst));
                 self.updates.calls.release(&request_id, is_allowed);
             }
-            Event::TurnEnded { reason, error, .. } => self.set_outcome(match (reason, error) {
-                (_, Some(error)) => Err(failed(error)),
-                (EndReason::Cancelled, _) => Ok(StopReason::Cancelled),
-                _ => Ok(StopReason::EndTurn),
-            }),
+            Event::TurnEnded { reason, error, cut_short, .. } => {
+                self.set_outcome(match (reason, error) {
+                    (_, Some(error)) => Err(failed(error)),
+                    (EndReason::Cancelled, _) => Ok(StopReason::Cancelled),
+                    _ if cut_short => Ok(StopReason::MaxTokens),
+                    _ => Ok(StopReason::EndTurn),
+                })
+            }
             Event::PlanningChanged { .. } => self.refresh_settings().await,
             Event::SessionSwitched { to } if to == self.id => {}
             Event::SessionSwitched { to } => {

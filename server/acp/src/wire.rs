@@ -4,7 +4,7 @@ use agent_client_protocol::v1::Responder;
 use agent_client_protocol::{Error, ErrorCode, Result};
 use deepcode_agent::ErrorKind;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// An error may quote a parameter, which may be huge.
 const MAX_MESSAGE_CHARS: usize = 4000;
@@ -31,8 +31,12 @@ pub(crate) fn failed(message: impl Into<String>) -> Error {
 }
 
 pub(crate) fn not_open(session_id: &str) -> Error {
-    let message = format!("There is no open session `{session_id}`. Start or load one.");
-    Error::new(ErrorCode::RESOURCE_NOT_FOUND, message)
+    no_session(session_id, format!("There is no open session `{session_id}`. Start or load one."))
+}
+
+pub(crate) fn no_session(session_id: &str, message: String) -> Error {
+    let id = Some(session_id).filter(|id| id.len() <= MAX_MESSAGE_CHARS);
+    Error::new(ErrorCode::RESOURCE_NOT_FOUND, message).data(json!({ "sessionId": id }))
 }
 
 pub(crate) fn from_agent(error: deepcode_agent::Error) -> Error {

@@ -9,6 +9,7 @@
 //! [
 //!   {"reasoning": "…", "text": "…", "calls": [{"name": "read", "arguments": {"file_path": "a"}}]},
 //!   {"text": "This reply never ends.", "hang": true},
+//!   {"text": "This one reaches the limit", "finish": "length"},
 //!   {"error": {"status": 401, "message": "Wrong key."}}
 //! ]
 //! ```
@@ -27,6 +28,7 @@ struct Scripted {
     text: String,
     calls: Vec<Call>,
     hang: bool,
+    finish: Option<String>,
     error: Option<Failure>,
 }
 
@@ -68,6 +70,7 @@ impl Scripted {
         let reply = self.text.split_inclusive(' ').fold(reply, Reply::text);
         let calls = self.calls.into_iter();
         let reply = calls.fold(reply, |reply, call| reply.call(&call.name, call.arguments));
+        let reply = self.finish.as_deref().into_iter().fold(reply, Reply::finish_reason);
         if self.hang { reply.hang() } else { reply }
     }
 }

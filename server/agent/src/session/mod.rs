@@ -7,6 +7,7 @@ mod undo;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use deepcode_config::{AccessPreset, Config};
 use deepcode_model::{Choice, Conversation, ToolSpec, Usage};
@@ -53,6 +54,8 @@ pub(crate) struct Session {
     pub conversation: tokio::sync::Mutex<Conversation>,
     pub state: Mutex<State>,
     pub meter: Mutex<Meter>,
+    /// The running turn's last answer stops at the model's output limit.
+    pub is_cut_short: AtomicBool,
     pub essentials: Mutex<Essentials>,
     pub masker: Masker,
     /// `None` until the first prompt.
@@ -112,6 +115,7 @@ impl Agent {
             questions: Questions::new(events.clone()),
             events,
             inbox: Inbox::default(),
+            is_cut_short: AtomicBool::new(false),
             hooks: Hooks::new(self),
             errors: ErrorWatch::new(self),
             conversation: Conversation::new(system, tools).into(),

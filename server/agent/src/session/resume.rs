@@ -89,7 +89,7 @@ impl Session {
         let mut turn: Option<(String, Option<String>)> = None;
         let end = |(turn_id, error): (String, Option<String>)| {
             let reason = if error.is_some() { EndReason::Failed } else { EndReason::Completed };
-            Event::TurnEnded { turn_id, reason, error, bad_settings: false }
+            Event::TurnEnded { turn_id, reason, error, bad_settings: false, cut_short: false }
         };
         for entry in &stored.entries {
             match entry {

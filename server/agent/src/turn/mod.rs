@@ -9,7 +9,7 @@ mod settings;
 pub(crate) mod sub_agent;
 mod tools;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use deepcode_config::{AccessPreset, Config};
@@ -101,6 +101,7 @@ impl Agent {
                 reason,
                 bad_settings: error.as_ref().is_some_and(|it| it.kind == ErrorKind::Settings),
                 error: error.map(|error| error.to_string()),
+                cut_short: session.is_cut_short.swap(false, Ordering::Relaxed),
             };
             let start = |turn_id, cancel| agent.spawn_turn(&session, turn_id, cancel);
             session.inbox.finish(|| session.events.emit(ended), start);

@@ -1,5 +1,7 @@
 //! One request to the model, relayed to the user as it streams.
 
+use std::sync::atomic::Ordering;
+
 use deepcode_model::{
     AssistantMessage, Conversation, Delta, ErrorKind, Finish, Message, ModelError, ToolCall,
 };
@@ -71,8 +73,10 @@ impl Turn {
         };
         self.count_usage(&reply);
         let calls = reply.message.calls.clone();
+        let is_cut_short = reply.finish == Finish::Length && calls.is_empty();
+        self.session.is_cut_short.store(is_cut_short, Ordering::Relaxed);
         match reply.finish {
-            Finish::Length if calls.is_empty() => {
+            _ if is_cut_short => {
                 events.warn("The answer stops at the model's output limit. Ask it to go on.");
             }
             Finish::Filtered => events.warn("The provider's content filter stopped the answer."),
