@@ -105,7 +105,7 @@ fn the_status_follows_choices_and_outlives_the_server() {
     let project = Project::new(&provider);
     let editor = project.editor().start();
     let session = editor.session();
-    for prompt in ["/model gpt-5", "/effort high", "/permissions read_only"] {
+    for prompt in ["/model gpt-5", "/effort", "/effort high", "/permissions read_only"] {
         session.ask(prompt);
     }
     session.ask(&format!("password = \"{}\"", password()));

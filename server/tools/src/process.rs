@@ -53,7 +53,7 @@ impl Tool for Process {
         if self.stop == Some(true) {
             job.stop().await;
         }
-        let cancelled = || Err(ToolError("The user cancelled the turn during this wait.".into()));
+        let cancelled = || Err(ToolError("The turn was cancelled during this wait.".into()));
         let read = context.cancel.run_until_cancelled(job.read(&wait, &context));
         let mut output = read.await.unwrap_or_else(cancelled)?;
         let note = context.host.take_in_output(&output.text).await;

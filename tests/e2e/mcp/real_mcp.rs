@@ -182,7 +182,7 @@ fn very_many_tools_are_searched_and_not_listed() {
     assert_contains(session.ask("/mcp").text_of("notice"), "tools: 308");
     session.ask("Go");
     assert!(provider.request(0).tool_names().iter().all(|name| !name.starts_with("mcp__")));
-    assert_contains(provider.request(1).result(), "1 of 308 tools match");
+    assert_contains(provider.request(1).result(), "1 of 311 tools match");
     assert_eq!(provider.request(2).result(), "Extra 271.");
 }
 

@@ -34,8 +34,10 @@ pub(super) const EFFORT: Command = Command {
     detail: "Choose how hard the model thinks",
     options: efforts,
     run: |turn, conversation, argument| match argument.trim().parse::<Effort>() {
-        Ok(_) => (MODEL.run)(turn, conversation, argument),
-        Err(error) => Box::pin(async move { Err(Error::invalid(format!("Bad effort: {error}."))) }),
+        Err(error) if !argument.trim().is_empty() => {
+            Box::pin(async move { Err(Error::invalid(format!("Bad effort: {error}."))) })
+        }
+        _ => (MODEL.run)(turn, conversation, argument),
     },
 };
 

@@ -292,7 +292,7 @@ impl Turn {
         work: impl Future<Output = Result<T, ToolError>>,
         when: &str,
     ) -> Result<T, ToolError> {
-        let cancelled = || Err(ToolError(format!("The user cancelled the turn {when}.")));
+        let cancelled = || Err(ToolError(format!("The turn was cancelled {when}.")));
         self.cancel.run_until_cancelled(work).await.unwrap_or_else(cancelled)
     }
 }

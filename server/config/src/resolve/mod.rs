@@ -132,6 +132,7 @@ pub(crate) fn resolve(
         problems.extend(source.layer.into_problems());
     }
     problems.extend(misspelled_variables(environment));
+    problems.extend(unread_settings(&project_root, &real_home));
     if problems.iter().any(|problem| problem.severity == Severity::Error) {
         return Err(ConfigError { problems });
     }
@@ -199,6 +200,16 @@ fn logging(Sources { settings, variables, .. }: &Sources<'_>, home: &Path) -> Lo
 }
 
 /// Other `DEEPCODE_*` variables may be the user's own, so only near misses are reported.
+/// The Deep Code CLI keeps a project's rules here, and nobody may believe that they hold.
+fn unread_settings(project_root: &Path, home: &Path) -> Option<Problem> {
+    let path = project_root.join(".deepcode").join(SETTINGS_FILE);
+    (path.parent() != Some(home) && path.is_file()).then(|| {
+        let message = format!("not read, so its rules do not hold; move them to {CONFIG_FILE}");
+        let problem = Problem::error(Source::File { path, line: 1 }, message);
+        Problem { severity: Severity::Warning, ..problem }
+    })
+}
+
 fn misspelled_variables(environment: &Environment) -> impl Iterator<Item = Problem> {
     environment.texts().filter_map(|(name, _)| {
         let written = name.strip_prefix(VARIABLE_PREFIX)?;

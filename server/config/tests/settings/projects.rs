@@ -156,3 +156,10 @@ fn a_project_lowers_the_verifier_of_goals_only_with_trust() {
         assert_eq!(machine.load().goal.completion_verifier, trusted);
     }
 }
+
+#[test]
+fn a_projects_settings_json_is_named_as_unread() {
+    let rules = r#"{"permissions": {"deny": ["read-in-cwd"]}}"#;
+    let warnings = Machine::with(&[("project/.deepcode/settings.json", rules)]).warnings();
+    assert!(matches!(&warnings[..], [only] if only.contains("do not hold")), "{warnings:?}");
+}

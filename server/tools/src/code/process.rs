@@ -58,7 +58,7 @@ impl Process {
                 "The program was ended after computing for {} s. Look for an endless loop, or raise `timeout`.",
                 self.limit.as_secs_f64()
             ),
-            None => "The user cancelled the turn during this program.".into(),
+            None => "The turn was cancelled during this program.".into(),
         };
         Err(ToolError(fault))
     }
