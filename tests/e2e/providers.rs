@@ -276,7 +276,7 @@ fn efforts_and_thinking_are_written_as_each_vendor_wants() {
     }
 }
 
-/// Streams made by hand, after reports of what such servers send.
+/// Made-up streams, after reports of what such servers send.
 #[test]
 fn calls_are_told_apart_however_their_pieces_are_marked() {
     let (a, b) = (r#"{"file_path":"a.txt"}"#, r#"{"file_path":"b.txt"}"#);
