@@ -136,6 +136,29 @@ test("a buffer that was not reloaded is not written over the newer file", async 
   assert.equal(project.read("a.txt"), EDITED + "pulled\n");
 });
 
+test("unsaved text is not saved over a file that changed under it", async (t) => {
+  const script = [read("a.txt"), DONE, EDIT, DONE];
+  const { project, editor } = await start(t, FILE, script);
+  editor.buffers.set(project.path("a.txt"), "typed\n" + TEXT);
+  await editor.prompt("Read");
+  project.write("a.txt", TEXT + "pulled\n");
+  await editor.prompt("Edit");
+  assert.match(shown(editor.calls()[1]), /save or reload it first/);
+  assert.equal(project.read("a.txt"), TEXT + "pulled\n");
+});
+
+test("a command waits for an edit that the editor has not saved", async (t) => {
+  const { project, editor } = await start(t, FILE, [EDIT, bash("cp a.txt b.txt"), DONE]);
+  editor.write = (path, text) => void editor.buffers.set(path, text);
+  editor.answer = () => "acceptAndRun";
+  await editor.setMode("full_access");
+  const turn = editor.prompt("Edit and copy");
+  await Promise.race([turn, editor.until(() => editor.text().includes("Save a.txt to go on"))]);
+  project.write("a.txt", EDITED);
+  await turn;
+  assert.equal(project.read("b.txt"), EDITED);
+});
+
 test("line endings and a byte-order mark that the editor hides are kept", async (t) => {
   const { project, editor } = await start(t, { "a.txt": "\ufeffone\r\ntwo\r\nthree\n" }, [
     EDIT,

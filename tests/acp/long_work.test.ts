@@ -93,6 +93,13 @@ for (const [answer, status, text] of [
   });
 }
 
+test("a goal ends with its checks and its diff", async (t) => {
+  const script = [edit("a", "one", "1"), call("goal", { action: "complete" })];
+  const { editor } = await start(t, { a: "one\n" }, script);
+  assert.equal(await editor.prompt("/goal Mend it\n--check grep 1 a"), "end_turn");
+  assert.match(editor.text(), /`grep 1 a` passed.*```.*-one\n\+1\n.*is complete/s);
+});
+
 test("the end of a background command is told", async (t) => {
   const script = [call("bash", { command: "tail -f /dev/null", background: true }), DONE];
   const { editor } = await start(t, {}, script);

@@ -122,6 +122,14 @@ test("requests that are sent all at once are each answered", async (t) => {
   assert.ok((await editor.open()).sessionId);
 });
 
+test("half a surrogate pair is read, and a request that nests too deeply is answered", async (t) => {
+  const { project, editor } = await start(t, {}, [DONE]);
+  const deep = Array.from({ length: 200 }).reduce<object>((inner) => ({ inner }), {});
+  await assert.rejects(editor.open({ _meta: { deep } }), /cannot be read/);
+  assert.equal(await editor.prompt("Half \ud83d of it"), "end_turn");
+  assert.match(await project.lastRequest(), /Half \ufffd of it/);
+});
+
 test("lines that are no messages do not end the connection", async (t) => {
   const { editor } = await start(t, {}, [DONE]);
   const answerToNothing = '{"jsonrpc":"2.0","id":"none","result":{}}';

@@ -29,6 +29,13 @@ test("another process lists a session, draws it again and goes on", async (t) =>
   assert.match(await project.lastRequest(), /First words.*All done.*More/);
 });
 
+test("commands are announced a second time, for a client that was not ready", async (t) => {
+  const { editor } = await start(t, {}, []);
+  await editor.until(() => editor.updates("available_commands_update").length === 2);
+  const [first, second] = editor.updates("available_commands_update");
+  assert.deepEqual(second, first);
+});
+
 test("closing stops the turn, and resuming draws nothing", async (t) => {
   const { project, editor } = await start(t, {}, [{ text: "Thinking ", hang: true }, DONE]);
   const [turn, { sessionId }] = [editor.prompt("Go"), editor];

@@ -196,6 +196,14 @@ test("secrets in buffers and embedded text stay here, and .env is never asked fo
   assert.match(editor.text(), /2 secrets/);
 });
 
+test("text from a client without files is held to the rules of its file", async (t) => {
+  const { project, editor } = await start(t, { ".env": "PLACE=unseen\n" }, [DONE], {});
+  const uri = pathToFileURL(project.path(".env")).href;
+  await editor.prompt("Look", { type: "resource", resource: { uri, text: "PLACE=unseen\n" } });
+  assert.doesNotMatch(await project.lastRequest(), /unseen/);
+  assert.match(editor.text(), /may not read \.env/);
+});
+
 test("the client's MCP servers are used, and one that cannot be is named", async (t) => {
   const { project, editor } = await start(t, {}, [call("mcp__odd__grow", {}), DONE]);
   const server = new URL("../mcp/server.js", import.meta.url).pathname;

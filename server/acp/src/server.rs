@@ -27,6 +27,7 @@ use crate::client::Client;
 use crate::session::{Job, Opening, Request, Session};
 use crate::setup::Setup;
 use crate::stored;
+use crate::transport::UNREADABLE;
 use crate::wire::{from_agent, invalid, not_open, parse, respond};
 
 type Connection = ConnectionTo<agent_client_protocol::Client>;
@@ -91,6 +92,9 @@ impl Server {
     async fn route(&mut self, request: UntypedMessage, connection: Connection) -> Result<Route> {
         let UntypedMessage { method, params } = request;
         let params = if params.is_null() { json!({}) } else { params };
+        if method == UNREADABLE {
+            return Err(parse(params)?);
+        }
         if method == "initialize" {
             self.capabilities = Some(parse::<InitializeRequest>(params)?.client_capabilities);
             return Ok(Route::Task(async { Ok(json!(introduction())) }.boxed()));

@@ -18,7 +18,7 @@ use deepcode_protocol::{
 };
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::client::Client;
@@ -31,6 +31,8 @@ use crate::wire::{failed, from_agent, invalid, no_session, not_open, respond};
 
 /// How often a running command's output is sent.
 const OUTPUT_PACE: Duration = Duration::from_millis(100);
+/// Zed loses the commands if they come before it has drawn the session, so they are sent again.
+const REPEAT_AFTER: Duration = Duration::from_secs(1);
 
 pub(crate) enum Job {
     Answer(Request, Box<Responder>),
@@ -62,6 +64,7 @@ pub(crate) struct Session {
     updates: Updates,
     /// As the client has them.
     settings: Settings,
+    repeat_commands_at: Option<Instant>,
     is_open: bool,
     has_title: bool,
     /// They are answered once the agent rests, since one turn may lead to another.
@@ -91,6 +94,7 @@ impl Session {
             agent,
             client,
             settings: Settings::default(),
+            repeat_commands_at: None,
             is_open: false,
             has_title: false,
             prompts: Vec::new(),
@@ -105,6 +109,7 @@ impl Session {
         let mut pace = interval(OUTPUT_PACE);
         pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
+            let repeat_at = self.repeat_commands_at;
             tokio::select! {
                 job = jobs.recv() => match job {
                     Some(Job::Answer(request, responder)) => {
@@ -118,6 +123,10 @@ impl Session {
                     if self.outcome.is_some() {
                         self.answer_prompts().await;
                     }
+                }
+                () = sleep_until(repeat_at.unwrap_or_else(Instant::now)), if repeat_at.is_some() => {
+                    self.repeat_commands_at = None;
+                    self.settings.announce_commands(&self.client);
                 }
                 _ = pace.tick(), if self.updates.calls.has_unsent_output() => {
                     self.updates.calls.send_output();
@@ -167,6 +176,7 @@ impl Session {
         // Only the response tells a client of a new session.
         if let Some(warnings) = notes {
             self.settings.announce_commands(&self.client);
+            self.repeat_commands_at = Some(Instant::now() + REPEAT_AFTER);
             for text in warnings.iter().chain(&self.settings.problem) {
                 self.updates.note(text);
             }

@@ -10,7 +10,7 @@ use deepcode_protocol::{BackgroundCommand, Event, Step, StepStatus};
 
 use crate::calls::Calls;
 use crate::client::Client;
-use crate::markdown::plain;
+use crate::markdown::{fenced, plain};
 
 pub(crate) struct Updates {
     client: Arc<Client>,
@@ -80,6 +80,9 @@ impl Updates {
                 let is_new = !std::mem::replace(&mut self.has_shown_evidence, evidence.is_some());
                 if let Some(evidence) = evidence.filter(|_| is_new) {
                     self.paragraph(&evidence.text);
+                    if !evidence.diff.is_empty() {
+                        self.paragraph(&fenced(&evidence.diff));
+                    }
                 }
             }
             Event::Usage { session, .. } => self.cost = session.cost,

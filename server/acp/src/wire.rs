@@ -2,12 +2,11 @@
 
 use agent_client_protocol::v1::Responder;
 use agent_client_protocol::{Error, ErrorCode, Result};
-use deepcode_agent::ErrorKind;
+use deepcode_agent::{ErrorKind, shorten_error};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-/// An error may quote a parameter, which may be huge.
-const MAX_MESSAGE_CHARS: usize = 4000;
+const MAX_ECHOED_ID_BYTES: usize = 1 << 10;
 
 pub(crate) fn parse<T: DeserializeOwned>(params: Value) -> Result<T> {
     serde_path_to_error::deserialize(params).map_err(|it| invalid(format!("Bad parameters: {it}")))
@@ -15,7 +14,7 @@ pub(crate) fn parse<T: DeserializeOwned>(params: Value) -> Result<T> {
 
 pub(crate) fn respond(responder: Responder, result: Result<Value>) {
     let brief = |mut error: Error| {
-        error.message = error.message.chars().take(MAX_MESSAGE_CHARS).collect();
+        shorten_error(&mut error.message);
         error
     };
     // It fails only once the client has gone.
@@ -35,7 +34,7 @@ pub(crate) fn not_open(session_id: &str) -> Error {
 }
 
 pub(crate) fn no_session(session_id: &str, message: String) -> Error {
-    let id = Some(session_id).filter(|id| id.len() <= MAX_MESSAGE_CHARS);
+    let id = Some(session_id).filter(|id| id.len() <= MAX_ECHOED_ID_BYTES);
     Error::new(ErrorCode::RESOURCE_NOT_FOUND, message).data(json!({ "sessionId": id }))
 }
 

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use deepcode_agent::replace_lone_surrogates;
 use serde::Deserialize;
 use serde_json::json;
 use tokio_util::bytes::{Buf, Bytes, BytesMut};
@@ -97,24 +98,4 @@ fn check(body: &[u8]) -> serde_json::Result<()> {
         Response(Response),
     }
     serde_json::from_slice::<Message>(body).map(drop)
-}
-
-/// A JavaScript editor's text can hold half a surrogate pair, and Rust's cannot. U+FFFD takes its
-/// place, which is as wide in UTF-16, so positions still hold.
-fn replace_lone_surrogates(body: &mut [u8]) {
-    let unit = |bytes: &[u8]| {
-        u16::from_str_radix(str::from_utf8(bytes.strip_prefix(br"\u")?.get(..4)?).ok()?, 16).ok()
-    };
-    let mut at = 0;
-    while at < body.len() {
-        at += match unit(&body[at..]) {
-            Some(0xD800..0xDC00) if matches!(unit(&body[at + 6..]), Some(0xDC00..0xE000)) => 12,
-            Some(0xD800..0xE000) => {
-                body[at..at + 6].copy_from_slice(br"\ufffd");
-                6
-            }
-            _ if body[at] == b'\\' => 2,
-            _ => 1,
-        };
-    }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use deepcode_agent::shorten_error;
 use futures::{FutureExt, StreamExt, future, stream};
 use serde_json::json;
 use tokio_util::codec::FramedRead;
@@ -19,8 +20,6 @@ use crate::frames::{Frames, UNREADABLE};
 
 /// With tower-lsp's default of four, a few slow requests would hold up typing and cancellation.
 const CONCURRENT_REQUESTS: usize = 1024;
-
-const MAX_ERROR_BYTES: usize = 4 << 10;
 
 /// How long replies that are under way get to leave once the editor is done with us.
 const LAST_WORDS: Duration = Duration::from_millis(200);
@@ -80,15 +79,10 @@ fn answer<S: LanguageServer>(
         .map(|outcome| Ok(outcome.unwrap_or_else(crashed)?.map(shortened).or(unknown)))
 }
 
-/// An error may quote a parameter of any size. The cause and the remedy are at its two ends.
 fn shortened(response: Response) -> Response {
     let (id, mut result) = response.into_parts();
-    if let Err(Error { message, .. }) = &mut result
-        && message.len() > MAX_ERROR_BYTES
-    {
-        let start = message.floor_char_boundary(MAX_ERROR_BYTES / 2);
-        let end = message.ceil_char_boundary(message.len() - MAX_ERROR_BYTES / 2);
-        message.to_mut().replace_range(start..end, "…");
+    if let Err(Error { message, .. }) = &mut result {
+        shorten_error(message.to_mut());
     }
     Response::from_parts(id, result)
 }

@@ -87,6 +87,10 @@ impl Workspace {
         let editor = editor.ok_or("it takes no edits, so save the file first")?;
         let (path, result) = (awaited.editor_path.clone(), awaited.result.to_string());
         let mirror = self.with(|state| state.buffers.of_file(&path).map(|it| it.text.to_string()));
+        // Most editors save what is written, which would drop the newer text on disk.
+        if self.with(|state| state.buffers.of_file(&path).is_some_and(|it| it.diverged)) {
+            return Err("it changed on disk under unsaved text, so save or reload it first".into());
+        }
         let before = read(&*editor, &path).await;
         if before.is_none() || before != mirror {
             self.with(|state| state.take_in(&path, before));
@@ -130,7 +134,12 @@ impl State {
     fn take_in(&mut self, path: &Path, text: Option<String>) {
         let Some((polled, text)) = self.polled.as_mut().zip(text) else { return self.close(path) };
         polled.last_version += 1;
-        let buffer = Buffer::open(path, polled.last_version, &text);
+        let mut buffer = Buffer::open(path, polled.last_version, &text);
+        if let Some(earlier) = self.buffers.all_of_file(path).next().filter(|_| !buffer.is_clean())
+        {
+            earlier.check_disk();
+            (buffer.holds_accepted, buffer.diverged) = (earlier.holds_accepted, earlier.diverged);
+        }
         let fingerprint = Fingerprint::of(text.as_bytes());
         let is_mirrored = if buffer.is_clean() {
             polled.agreed.insert(path.into(), fingerprint);

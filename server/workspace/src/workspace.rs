@@ -25,6 +25,8 @@ use crate::{
 pub(crate) const ANSWER_TIME: Duration = Duration::from_secs(10);
 /// How long after that answer the change may take to show. Neovim holds changes back for 150 ms.
 const SHOW_TIME: Duration = Duration::from_secs(2);
+/// An editor that reports no saves is asked this often while one is awaited.
+const POLL_PAUSE: Duration = Duration::from_millis(300);
 
 /// The project's folders and the editor's buffers, shared by all sessions.
 #[derive(Clone)]
@@ -181,7 +183,12 @@ impl Workspace {
 
     /// Returns once no buffer holds accepted edits that are not saved.
     pub async fn until_saved(&self) {
-        self.until(|state| !state.buffers.0.iter().any(Buffer::awaits_saving)).await;
+        let is_saved = |state: &mut State| !state.buffers.0.iter().any(Buffer::awaits_saving);
+        while self.is_polled() && !self.with(is_saved) {
+            tokio::time::sleep(POLL_PAUSE).await;
+            self.refresh().await;
+        }
+        self.until(is_saved).await;
     }
 
     /// Brings clean buffers up to date with the disk, since some editors never reload.

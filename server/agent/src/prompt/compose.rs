@@ -46,7 +46,7 @@ impl Turn {
                         .map(|it| enclose("the editor's problems", &it)),
                 ),
                 Attachment::Image { data } => images.push(blocking(move || image(&data)).await??),
-                Attachment::Text { label, text } => parts.push(enclose(&label, &text)),
+                Attachment::Text { label, text } => parts.extend(self.pasted(&label, &text).await),
             }
         }
         let attach = |call: &ToolCall, outcome: Outcome| {
@@ -57,6 +57,21 @@ impl Turn {
         parts.extend(self.planning_note(additions.phase));
         parts.push(self.surroundings());
         Ok(Message::User(UserMessage { text: parts.join("\n\n"), images }))
+    }
+
+    /// An editor that cannot be asked for a file sends its text, under its URI.
+    async fn pasted(&self, label: &str, text: &str) -> Option<String> {
+        if let Some(path) = file_at(label).and_then(|path| real_path(&path).ok()) {
+            if !self.policy.may_read(&path) {
+                let name = self.names([path]);
+                self.session
+                    .events
+                    .warn(format!("The agent may not read {name}, so it is not sent."));
+                return None;
+            }
+            self.scan_files([path].into_iter()).await;
+        }
+        Some(enclose(label, text))
     }
 
     /// Each skill that is named, once.
@@ -116,10 +131,9 @@ impl Turn {
 
 /// A selection is read like any file, so the same guards and masking hold for it.
 fn read(uri: &str, range: Option<Range>) -> Result<ToolCall> {
-    let path: PathBuf =
-        Url::parse(uri).ok().and_then(|uri| uri.to_file_path().ok()).ok_or_else(|| {
-            Error::invalid(format!("{uri} is not a file. Save it first, or paste its text."))
-        })?;
+    let path = file_at(uri).ok_or_else(|| {
+        Error::invalid(format!("{uri} is not a file. Save it first, or paste its text."))
+    })?;
     let mut arguments = json!({ "file_path": path.to_string_lossy() });
     if let Some(Range { start, end }) = range {
         let lines = end.line.saturating_sub(start.line).saturating_add((end.character > 0).into());
@@ -127,6 +141,10 @@ fn read(uri: &str, range: Option<Range>) -> Result<ToolCall> {
         arguments["limit"] = lines.max(1).into();
     }
     Ok(call("read", arguments))
+}
+
+fn file_at(uri: &str) -> Option<PathBuf> {
+    Url::parse(uri).ok().filter(|uri| uri.scheme() == "file")?.to_file_path().ok()
 }
 
 fn image(data: &str) -> Result<Image> {
