@@ -53,6 +53,17 @@ fn its_word_does_not_outweigh_a_check_that_fails_the_second_time() {
 }
 
 #[test]
+fn with_no_confirmed_check_only_a_trial_runs_twice() {
+    for (access, runs) in [("ask", 2), ("full_access", 1)] {
+        let provider = Provider::start([fix(), bash("sh test"), claim(), say(AGREES)]);
+        let security = json!({"accessPreset": access, "permissions": {"bash": "allow"}});
+        let run =
+            reviewed(project(&provider), security).deepcode(&["run", "--goal", "Go"]).success();
+        assert_eq!(run.stderr.matches("bash sh test: exit code 0").count(), runs);
+    }
+}
+
+#[test]
 fn it_cannot_change_the_work_or_the_goal_even_under_full_access() {
     let provider = Provider::start([
         fix(),

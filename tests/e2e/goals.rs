@@ -57,6 +57,7 @@ fn the_rule_turns_back_a_claim_with_no_work_or_after_a_failed_check() {
         claim(),
         bash(CHECK),
         fix(),
+        bash("sh test | tail"),
         claim(),
         bash(CHECK),
         bash("grep absent a.txt"),
@@ -66,7 +67,7 @@ fn the_rule_turns_back_a_claim_with_no_work_or_after_a_failed_check() {
     let editor = project.editor().start();
     let turn = editor.session().ask_and_answer("/goal Make it right", "once");
     assert_contains(provider.request(1).prompt(), "no file was changed");
-    assert_contains(provider.request(4).prompt(), "the latest check, `sh test`, failed");
+    assert_contains(provider.request(5).prompt(), "the latest check, `sh test`, failed");
     assert_state(&turn, "complete", "");
 }
 
@@ -217,6 +218,7 @@ fn only_the_user_confirms_or_drops_a_check() {
     let suggest = |check: &str| goal_tool(json!({"action": "suggest_checks", "checks": [check]}));
     let blocked = goal_tool(json!({"action": "blocked", "text": "The test is wrong"}));
     let provider = Provider::start([
+        suggest("sh test | tail"),
         suggest("false"),
         suggest(CHECK),
         suggest("true"),
@@ -234,7 +236,8 @@ fn only_the_user_confirms_or_drops_a_check() {
     let turn = session.finish();
     assert_state(&turn, "blocked", "The test is wrong");
     assert_eq!(goal(&turn)["checks"], json!([CHECK, "true"]));
-    assert_contains(provider.request(4).prompt(), "`sh test` failed");
+    assert_contains(provider.request(1).result(), "could exit with 0 after a failure");
+    assert_contains(provider.request(5).prompt(), "`sh test` failed");
 
     let menu = session.request("prompt/complete", json!({"text": "/goal drop"}));
     assert_eq!(menu["suggestions"][0], json!({"text": "drop-check 1", "detail": CHECK}));
@@ -275,7 +278,8 @@ fn a_check_that_changes_files_counts_only_once_they_hold_still() {
 
 #[test]
 fn it_is_shown_paused_and_cleared_while_it_works() {
-    let provider = Provider::start([Reply::new().hang(), say("Hello."), Reply::new().hang()]);
+    let provider =
+        Provider::start([Reply::new().hang(), say("Hello."), Reply::new().hang(), say("Bye.")]);
     let project = project(&provider);
     let editor = project.editor().start();
     let session = editor.session();
@@ -290,14 +294,56 @@ fn it_is_shown_paused_and_cleared_while_it_works() {
     while !string(&session.next("notice")["text"]).contains("Make it right\nAt work") {}
     assert_contains(refusal("/goal puase"), "There is a goal already");
     assert_contains(refusal("/goal budget 500"), "That is no budget");
+    assert_contains(refusal("/goal resume --check make"), "a line of their own");
     session.start("/goal pause");
     assert_state(&session.finish(), "paused", "you paused it");
 
     assert_eq!(session.ask("Say hello").text(), "Hello.");
+    assert_contains(provider.request(1).text(), "The work on the goal has stopped");
     session.start("/goal resume");
     provider.request(2);
     session.start("/goal clear");
     assert_eq!(goal(&session.finish()), &Value::Null);
+    session.ask("Say bye");
+    assert_contains(provider.request(3).text(), "The user has cleared the goal");
+}
+
+#[test]
+fn what_is_sent_as_it_stops_gets_a_turn_of_its_own() {
+    let gate = Gate::new();
+    let blocked = json!({"action": "blocked", "text": "Which port?"});
+    let provider =
+        Provider::start([Reply::new().stall(&gate).call("goal", blocked), say("Noted.")]);
+    let project = project(&provider);
+    let editor = project.editor().start();
+    let session = editor.session();
+    session.start(SET);
+    provider.request(0);
+    session.start("Use port 80.");
+    session.start("/help");
+    while !string(&session.next("notice")["text"]).contains("waits until the goal stops") {}
+    gate.open();
+    assert_state(&session.finish(), "blocked", "Which port?");
+    assert_eq!(session.finish().text(), "Noted.");
+    session.finish();
+}
+
+#[test]
+fn run_takes_checks_from_its_flags_alone_and_the_model_can_read_them() {
+    let provider = Provider::start([claim()]);
+    let text = "Make fmt --check pass\n--check touch made";
+    let project = project(&provider);
+    let checks = ["--check", "true", "--check", "false | true"];
+    let run = project
+        .deepcode(&[&["run", "--access", "full_access", "--goal", text][..], &checks].concat())
+        .success();
+    assert!(!project.exists("made"));
+    assert_contains(provider.request(0).prompt(), text);
+    assert_contains(&run.stderr, "`false | true` passed, with an exit code that may hide");
+
+    let provider = Provider::start([goal_tool(json!({"action": "blocked", "text": "No"}))]);
+    Project::new(&provider).deepcode(&["run", "--goal", "Go", "--check", "pytest"]).exited(1);
+    assert_contains(provider.request(0).prompt(), "`pytest`");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_sub_agent_writes_nothing_while_planning() {
 fn nothing_is_typed_into_an_earlier_shell_while_planning() {
     let shell = call("bash", json!({"command": "sh", "background": true, "timeout": 0.01}));
     let typed = call("bash", json!({"command": "echo x > f", "input_to": 1}));
-    let provider = Provider::start([shell, say("It is up."), typed, say("I may not.")]);
+    let provider = Provider::start([shell, say("It is up."), typed, say("May I?")]);
     let project = with_full_access(&provider);
     let editor = project.editor().start();
     let session = editor.session();
@@ -116,6 +116,29 @@ fn approval_starts_the_work_on_the_edited_plan_and_no_sent_byte_changes() {
     assert_eq!(work.texts("user")[0], planning.prompt());
     assert_eq!(work.system_prompt(), planning.system_prompt());
     assert_eq!(work.tool_names(), planning.tool_names());
+}
+
+#[test]
+fn a_plan_is_offered_however_it_is_worded_and_no_later_word_is_dropped() {
+    let beside_a_call = plan().call("glob", json!({"pattern": "*"}));
+    for start in [vec![say("I would:\n1. Write a.txt")], vec![beside_a_call, say("Shall I?")]] {
+        let steps = start.len();
+        let provider =
+            Provider::start(start.into_iter().chain([say("Then b.txt too."), say("Done.")]));
+        let project = Project::new(&provider);
+        let editor = project.editor().start();
+        let session = editor.session();
+        session.start("/plan Add a file.");
+        assert_contains(
+            string(&reply(&session, "deny", Some("More"))["document"]),
+            "1. Write a.txt",
+        );
+        reply(&session, "once", None);
+        session.finish().ended("completed");
+        for part in ["1. Write a.txt", "Then b.txt too."] {
+            assert_contains(provider.request(steps + 1).prompt(), part);
+        }
+    }
 }
 
 #[test]
@@ -165,7 +188,7 @@ fn a_comment_or_a_prompt_refines_the_plan_and_there_are_ways_out() {
 fn plan_sent_during_a_turn_waits_for_a_turn_that_only_reads() {
     let gate = Gate::new();
     let provider =
-        Provider::start([Reply::new().stall(&gate).text("Hi."), write("a", ""), say("No.")]);
+        Provider::start([Reply::new().stall(&gate).text("Hi."), write("a", ""), say("May I?")]);
     let project = with_full_access(&provider);
     let editor = project.editor().start();
     let session = editor.session();

@@ -40,7 +40,7 @@ fn changes_nothing_after(command: &str) {
     let editor = project.editor().start();
     let session = editor.session();
     session.ask(command);
-    session.ask(GO);
+    session.ask_and_answer(GO, "deny");
 
     for task in ["Child", "Grandchild"] {
         for result in &last(&provider, task).texts("tool")[..2] {

@@ -88,6 +88,7 @@ impl Turn {
             command: call.title.into(),
             may_check,
             succeeded: output.facts.exit_code == Some(0),
+            is_trial,
             missed_edits,
             sources_moved: is_trial && may_write && tested.is_none_or(|it| it.differs_in_view()),
             unproposed: tested.and_then(|tested| tested.unproposed.clone()),

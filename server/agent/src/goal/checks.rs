@@ -25,6 +25,7 @@ pub(crate) struct Run {
     /// It does more than read and arrange files.
     pub may_check: bool,
     pub succeeded: bool,
+    pub is_trial: bool,
     /// It ran on a disk that lacks edits of the agent's.
     pub missed_edits: bool,
     /// It was a trial, and the sources changed under it.
@@ -67,18 +68,19 @@ impl Turn {
                 "Put 1 to {MAX_SUGGESTED} new shell commands in `checks`. Confirmed ones stay as they are."
             )));
         }
-        let mut reason = String::from(
-            "The agent suggests checking the goal with this. Once confirmed, it runs without a \
-             question at each claim of completion.",
-        );
-        if checks.iter().any(|check| may_hide_a_failure(check)) {
-            reason += " Mind that a pipe or a list of commands can hide a failure.";
+        if let Some(check) = checks.iter().find(|check| may_hide_a_failure(check)) {
+            return Err(ToolError(format!(
+                "{} could exit with 0 after a failure. Suggest bare commands, joined only by &&.",
+                quoted(check)
+            )));
         }
+        let reason = "The agent suggests checking the goal with this. Once confirmed, it runs \
+            without a question at each claim of completion.";
         let request = PermissionRequest {
             request_id: unique_id(),
             tool: "goal".into(),
             title: self.agent.masker.reveal(&checks.join("\n")),
-            reason,
+            reason: reason.into(),
             choices: vec![choice("once", "Confirm"), choice("deny", "Do not confirm")],
             ..PermissionRequest::default()
         };
@@ -99,7 +101,9 @@ impl Turn {
     /// The gate calls this after every command.
     pub(crate) fn note_run(&self, run: Run) {
         let session = &self.root().session;
-        if run.may_check && session.pursuit(|_| ()).is_some() {
+        let tells = run.may_check && !(run.succeeded && may_hide_a_failure(&run.command));
+        let repeatable = run.is_trial.then(|| run.command.clone());
+        if tells && session.pursuit(|pursuit| pursuit.own_trial = repeatable).is_some() {
             session.goal(|goal| goal.own_check = Some((run.command.clone(), run.succeeded)));
         }
         self.session.pursuit(|pursuit| pursuit.last_run = Some(run));
@@ -155,6 +159,9 @@ impl Turn {
 impl Tested {
     pub(super) fn headline(&self) -> String {
         let result = match &self.result {
+            Finding::Passed if may_hide_a_failure(&self.command) => {
+                "passed, with an exit code that may hide a failure"
+            }
             Finding::Passed => "passed",
             Finding::Failed => "failed",
             Finding::Unsettled => "ran while files changed, so it does not count",

@@ -11,6 +11,8 @@ use crate::{Agent, Error, Result};
 
 const NO_GOAL: &str = "There is no goal. Set one with /goal and what you want done.";
 const COMPLETE: &str = "The goal is complete. Set a new one with /goal.";
+const WAITS: &str =
+    "That command waits until the goal stops, and so do later messages. /goal pause stops it.";
 
 impl Agent {
     /// An order about the goal cannot wait for the end of the turn that works on it. If `prompt` is
@@ -18,7 +20,7 @@ impl Agent {
     /// still has the text.
     pub(crate) fn steer_goal(&self, session: &Session, prompt: &Prompt) -> Result<Option<String>> {
         match &prompt.work {
-            Work::Message(additions) => {
+            Work::Message(additions) if prompt.can_join() => {
                 additions.goal.iter().try_for_each(|order| session.may_pursue(order)).map(|()| None)
             }
             Work::Command(..) if self.options.goal.is_some() => {
@@ -29,7 +31,12 @@ impl Agent {
                 session.events.emit(Event::UserMessage { text: prompt.text.clone() });
                 session.manage_goal(argument).map(|()| Some(turn_id))
             }
-            Work::Command(..) => Ok(None),
+            _ => {
+                if session.pursuit(|_| ()).is_some() {
+                    session.events.info(WAITS);
+                }
+                Ok(None)
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::Budget;
 
 const BUDGET_HELP: &str = "Write any of `500k tokens`, `$2` and `30m`, or `none`.";
+const FLAGS: [&str; 5] = ["--check", "--budget", "--max-tokens", "--max-cost", "--max-time"];
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Order {
@@ -38,17 +39,25 @@ pub struct Terms {
 
 impl Order {
     pub(crate) fn parse(argument: &str) -> Result<Self, String> {
-        let (mut terms, mut text) = (Terms::default(), Vec::new());
-        // Only at the start of a line, since `cargo fmt --check` is a fine part of a goal or a check.
+        let (mut terms, mut text, mut is_fenced) = (Terms::default(), Vec::new(), false);
         for line in argument.lines() {
-            match first_word(line) {
+            is_fenced ^= line.trim_start().starts_with("```");
+            let (flag, value) =
+                line.trim().split_once([' ', '\t', '=']).unwrap_or((line.trim(), ""));
+            match (flag, unquoted(value.trim())) {
+                _ if is_fenced => text.push(line),
                 ("--check", "") => return Err("Write a command after --check.".into()),
                 ("--check", command) => terms.checks.push(command.into()),
                 ("--budget", limits) => terms.budget = budget(limits)?.or(terms.budget),
-                _ => text.push(line),
+                _ => text.push(without_flags(line)?),
             }
         }
-        let text = text.join("\n").trim().to_owned();
+        Self::with_terms(&text.join("\n"), terms)
+    }
+
+    /// For terms that come apart from the text, in which nothing is then a flag.
+    pub(crate) fn with_terms(text: &str, terms: Terms) -> Result<Self, String> {
+        let text = text.trim().to_owned();
         let (verb, rest) = first_word(&text);
         Ok(Self::Manage(match (verb.to_lowercase().as_str(), rest) {
             ("" | "status", "") => Manage::Amend(terms),
@@ -66,6 +75,28 @@ impl Order {
             _ => return Ok(Self::Pursue(Pursue { text: Some(text), terms })),
         }))
     }
+}
+
+/// Taken for words, a flag would leave the goal without its check or its limit. Taken for a flag,
+/// it would cut `make cargo fmt --check pass` in two.
+fn without_flags(line: &str) -> Result<&str, String> {
+    let mut words = line.split('`').step_by(2).flat_map(|prose| prose.split([' ', '\t', '=']));
+    match words.find(|word| FLAGS.contains(word)) {
+        None => Ok(line),
+        Some(flag) => Err(format!(
+            "Give `--check COMMAND` and `--budget LIMITS` each a line of their own, or send \
+             `/goal --check COMMAND` once the goal is set. If {flag} is part of the goal, put it \
+             between backticks."
+        )),
+    }
+}
+
+/// To a shell, quotes around a whole line would make it one word, and backticks would run its output.
+fn unquoted(text: &str) -> &str {
+    let inside = |quote: char| {
+        text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote))
+    };
+    ['"', '\'', '`'].into_iter().find_map(inside).unwrap_or(text)
 }
 
 fn budget(limits: &str) -> Result<Budget, String> {
@@ -90,12 +121,17 @@ mod tests {
         for (argument, order) in [
             ("Pause", Order::Manage(Manage::Pause)),
             ("pause uploads when offline", start("pause uploads when offline", &[])),
-            ("make fmt --check pass", start("make fmt --check pass", &[])),
+            ("make `fmt --check` pass", start("make `fmt --check` pass", &[])),
+            ("Go\n  --check=`a b`\n--check \"c d\"", start("Go", &["a b", "c d"])),
+            ("Go\n--check 'a' 'b'", start("Go", &["'a' 'b'"])),
+            ("Go\n```\n--check a\n```", start("Go\n```\n--check a\n```", &[])),
             ("Tidy\r\n--check cargo fmt --check\r\nup", start("Tidy\nup", &["cargo fmt --check"])),
         ] {
             assert_eq!(Order::parse(argument), Ok(order), "{argument}");
         }
-        for argument in ["budget", "budget 5", "Go\n--check", "Go\n--budget 5", "drop-check a"] {
+        let misplaced = ["Go --check make", "Go --budget=$2", "Go\n--max-cost 2"];
+        let unreadable = ["budget", "budget 5", "Go\n--check", "Go\n--budget 5", "drop-check a"];
+        for argument in misplaced.into_iter().chain(unreadable) {
             assert!(Order::parse(argument).is_err(), "{argument}");
         }
     }

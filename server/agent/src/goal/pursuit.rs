@@ -35,6 +35,8 @@ const STOP_TO_CLAIM: &str = "A reply without a tool call claims that all of it i
 pub(crate) struct Pursuit {
     pub(super) cancel: CancellationToken,
     pub(super) last_run: Option<Run>,
+    /// The agent's own latest check, if it was a trial. Any other might do harm if it ran twice.
+    pub(super) own_trial: Option<String>,
     /// The summary that came with a claim of completion, until it is judged.
     pub(super) claim: Option<String>,
     /// The checks that the review under way has yet to run again.
@@ -80,7 +82,8 @@ impl Session {
         let checks: Vec<_> = checks.iter().map(|check| quoted(check)).collect();
         let checks = match checks.join(", ") {
             none if none.is_empty() => "No checks are confirmed yet.".into(),
-            list => format!("These run at each claim of completion, and must pass: {list}."),
+            // After "pass:", the masker would take a check for a password.
+            list => format!("Each claim of completion is tested with {list}."),
         };
         Some(format!(
             "<goal>\n{text}\n</goal>\nWork on this goal until it is met, without waiting for the \
@@ -135,7 +138,6 @@ impl Turn {
                 goal.rejections = Rejections::default();
             }
             goal.diff = None;
-            goal.amend(self.agent.options.goal.clone().unwrap_or_default());
             goal.amend(order.terms);
         });
         let has_tool = self.offers(goal::NAME)
@@ -143,6 +145,7 @@ impl Turn {
         self.session.pursuit.lock().get_or_insert_with(|| Pursuit {
             cancel: self.cancel.clone(),
             last_run: None,
+            own_trial: None,
             claim: None,
             to_repeat: None,
             has_tool,
@@ -152,11 +155,33 @@ impl Turn {
             idle_stops: 0,
             idle_steps: 0,
         });
+        self.session.state.lock().was_told_of_goal = true;
         self.session
             .push(conversation, Message::user(self.session.goal_briefing().unwrap_or_default()));
         self.session.save()?;
         self.session.show_goal();
         Ok(())
+    }
+
+    /// The model was told to work without waiting, and would go on with no checks and no budget.
+    pub(crate) fn tell_of_stopped_goal(&self, conversation: &mut Conversation) {
+        let session = &self.session;
+        let is_at_work = session.pursuit(|_| ()).is_some();
+        if is_at_work || !std::mem::take(&mut session.state.lock().was_told_of_goal) {
+            return;
+        }
+        let news = match session.goal(|goal| goal.is_complete()) {
+            Some(true) => return,
+            Some(false) => "The work on the goal has stopped, until the user sends `/goal resume`.",
+            None => "The user has cleared the goal.",
+        };
+        let note = format!("<goal>\n{news} Do only what they ask from here on.\n</goal>");
+        session.push(conversation, Message::user(note));
+    }
+
+    /// Its turn is about to end, so a message must wait for the next.
+    pub(crate) fn goal_has_stopped(&self) -> bool {
+        self.session.pursuit(|_| ()).is_some() && self.goal_at_work(|_| ()).is_err()
     }
 
     /// Runs a turn's work against the clock of any goal that it takes up, and winds that goal up.

@@ -26,7 +26,7 @@ impl Turn {
     ) -> Result<std::result::Result<String, Objection>> {
         let mut checks = goal.checks.clone();
         if checks.is_empty() {
-            checks.extend(goal.own_check.clone().map(|(command, _)| command));
+            checks.extend(self.session.pursuit(|pursuit| pursuit.own_trial.clone()).flatten());
         }
         let before = self.changes().await?;
         let task = format!(

@@ -3,6 +3,7 @@
 //! Whether a session is planning is the user's choice, and part of its state. What the model has
 //! been told and has written is history, so undo, resume and compaction carry it like the rest.
 
+mod answer;
 mod progress;
 mod review;
 

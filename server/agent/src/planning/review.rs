@@ -6,6 +6,7 @@ use deepcode_model::{Conversation, Message};
 use deepcode_protocol::PermissionRequest;
 use deepcode_session::{Entry, Plan};
 
+use super::answer::{plan_after, titled};
 use crate::Result;
 use crate::gate::choice;
 use crate::prompt::Prompt;
@@ -18,11 +19,20 @@ const LEAVE: &str = "leave";
 impl Turn {
     /// The plan that the conversation ends in, while planning.
     pub(crate) fn new_plan(&self, conversation: &Conversation) -> Option<String> {
-        match conversation.messages().last() {
-            Some(Message::Assistant(reply)) if self.is_planning => {
-                plan_in(&reply.text).map(String::from)
-            }
+        if !self.is_planning {
+            return None;
+        }
+        let latest = conversation.messages().iter().rev();
+        let since_prompt = latest.take_while(|message| !matches!(message, Message::User(_)));
+        let mut texts = since_prompt.filter_map(|message| match message {
+            Message::Assistant(reply) => Some(reply.text.trim()),
             _ => None,
+        });
+        let answer = texts.next()?;
+        // Models also write it beside a call, and end with a remark.
+        match texts.find_map(titled) {
+            Some(plan) => plan_after(Some(plan), answer).or(Some(plan.into())),
+            None => plan_after(self.session.progress().waiting_plan(), answer),
         }
     }
 
@@ -48,7 +58,7 @@ impl Turn {
                     session.events.info(describe_edit(&edited));
                     session.record(Entry::Plan(Plan::Edited(edited)));
                 }
-                session.inbox.put_first(Prompt::new("/plan approve".into(), Vec::new())?);
+                session.inbox.put_first(Prompt::new("/plan approve".into(), Vec::new(), None)?);
             }
         }
         Ok(())
@@ -74,37 +84,5 @@ fn question(plan: String) -> PermissionRequest {
         document: Some(plan),
         takes_text: true,
         ..Default::default()
-    }
-}
-
-/// An answer from its first heading that has the word "plan". Any other answers a question.
-fn plan_in(answer: &str) -> Option<&str> {
-    let is_heading = |line: &str| {
-        let mut words = line.split(|it: char| !it.is_alphanumeric());
-        (line.starts_with('#') || line.starts_with("**") && line.trim_end().ends_with("**"))
-            && words.any(|word| word.eq_ignore_ascii_case("plan"))
-    };
-    let before: usize =
-        answer.split_inclusive('\n').take_while(|line| !is_heading(line)).map(str::len).sum();
-    Some(answer[before..].trim()).filter(|plan| !plan.is_empty())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::plan_in;
-
-    #[test]
-    fn a_plan_begins_at_its_heading() {
-        for (answer, plan) in [
-            ("I looked.\r\n\r\n# Plan\r\n1. Go\r\n", Some("# Plan\r\n1. Go")),
-            ("## Revised plan: caching\n# Steps", Some("## Revised plan: caching\n# Steps")),
-            ("**PLAN:**\n1. Go", Some("**PLAN:**\n1. Go")),
-            ("Which database should the plan use?", None),
-            ("**Yes**, the plan covers it.", None),
-            ("# Planets", None),
-            ("", None),
-        ] {
-            assert_eq!(plan_in(answer), plan, "{answer:?}");
-        }
     }
 }

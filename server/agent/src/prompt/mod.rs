@@ -14,7 +14,7 @@ use deepcode_session::Memory;
 pub(crate) use self::parse::SHORTCUTS;
 use self::parse::{Input, Reference};
 use crate::commands::{self, Command};
-use crate::goal::{Order, Pursue};
+use crate::goal::{Order, Pursue, Terms};
 use crate::planning::Phase;
 use crate::setup::presets::Preset;
 use crate::{Error, Result};
@@ -78,7 +78,12 @@ pub(crate) struct Additions {
 
 impl Prompt {
     /// Mistakes are refused here, while the client still has the text to correct.
-    pub(crate) fn new(text: String, attachments: Vec<Attachment>) -> Result<Self> {
+    /// `terms` are those of a goal, where the front end has flags for them.
+    pub(crate) fn new(
+        text: String,
+        attachments: Vec<Attachment>,
+        terms: Option<&Terms>,
+    ) -> Result<Self> {
         let attached = attachments.iter().map(|attachment| match attachment {
             Attachment::Text { text, .. } | Attachment::Image { data: text } => text.len(),
             _ => 0,
@@ -108,7 +113,11 @@ impl Prompt {
                 Work::Message(Additions { references, attachments, phase, goal: None })
             }
             Input::Command { name, argument } if name.eq_ignore_ascii_case(commands::GOAL.name) => {
-                match Order::parse(&argument).map_err(Error::invalid)? {
+                let order = match terms {
+                    Some(terms) => Order::with_terms(&argument, terms.clone()),
+                    None => Order::parse(&argument),
+                };
+                match order.map_err(Error::invalid)? {
                     Order::Manage(_) => Work::Command(&commands::GOAL, argument),
                     Order::Pursue(order) => {
                         let references =

@@ -79,6 +79,9 @@ pub(crate) struct State {
     pub setup: Setup,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub goal: Option<Goal>,
+    /// The last that the model heard of a goal is to work on it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_told_of_goal: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub awaited_edits: Vec<AwaitedEdit>,
 }

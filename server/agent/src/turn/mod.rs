@@ -59,7 +59,7 @@ pub(crate) struct Turn {
 impl Serve<StartTurnParams> for Agent {
     async fn serve(&self, params: StartTurnParams) -> Result<StartTurnResponse> {
         let session = self.session(&params.session_id)?;
-        let prompt = Prompt::new(params.text, params.attachments)?;
+        let prompt = Prompt::new(params.text, params.attachments, self.options.goal.as_ref())?;
         if let Some(turn_id) = self.steer_goal(&session, &prompt)? {
             return Ok(StartTurnResponse { turn_id });
         }
@@ -223,7 +223,9 @@ impl Turn {
         let mut owes_reply = true;
         let mut stops_blocked = 0;
         while !self.cancel.is_cancelled() {
-            if let Some((text, additions)) = self.session.inbox.take_message() {
+            if !self.goal_has_stopped()
+                && let Some((text, additions)) = self.session.inbox.take_message()
+            {
                 self.session.events.emit(Event::UserMessage { text: text.clone() });
                 if let Err(blocked) = self.hooks_on_prompt(&text).await {
                     self.session.events.warn(blocked.to_string());
@@ -260,6 +262,9 @@ impl Turn {
         mut additions: Additions,
     ) -> Result<()> {
         let goal = additions.goal.take();
+        if goal.is_none() {
+            self.tell_of_stopped_goal(conversation);
+        }
         self.session.push(conversation, self.compose(text, additions).await?);
         match goal {
             Some(order) => self.take_up_goal(conversation, order).await,
