@@ -66,7 +66,7 @@ impl Tool for AskUser {
                 return Err(ToolError(format!("Nobody is there to answer.\n{GO_ON}")));
             }
             UserAnswer::Cancelled => {
-                return Err(ToolError("The turn was cancelled instead of answering.".into()));
+                return Err(ToolError("The turn was cancelled before the user answered.".into()));
             }
         };
         Ok(Output { text, summary, ..Output::default() })
