@@ -49,7 +49,7 @@ macro_rules! formats {
 }
 
 formats! {
-    ConfigFile => ["$schema", "agents", "goal", "skills", "dictation"],
+    ConfigFile => ["$schema", "agents", "skills", "dictation"],
     SettingsFile => ["thinkingEnabled", "reasoningEffort", "debugLogEnabled"],
     SecurityFile => [],
     HooksFile => [],

@@ -146,8 +146,7 @@ fn unsaved_text_is_checked_as_the_file_it_would_be() {
 fn a_project_lowers_the_verifier_of_goals_only_with_trust() {
     use deepcode_config::CompletionVerifier::{Off, Reviewer, Rule};
     for (theirs, untrusted, trusted) in [("off", Rule, Off), ("reviewer", Reviewer, Reviewer)] {
-        let project =
-            format!(r#"{{"goal": {{"completionVerifier": "{theirs}", "maxRejections": 0}}}}"#);
+        let project = format!(r#"{{"goal": {{"completionVerifier": "{theirs}"}}}}"#);
         let user = r#"{"goal": {"completionVerifier": "rule", "maxRejections": 5}}"#;
         let machine = Machine::with(&[(USER, user), (PROJECT, &project)]);
         let config = machine.load();
@@ -162,4 +161,10 @@ fn a_projects_settings_json_is_named_as_unread() {
     let rules = r#"{"permissions": {"deny": ["read-in-cwd"]}}"#;
     let warnings = Machine::with(&[("project/.deepcode/settings.json", rules)]).warnings();
     assert!(matches!(&warnings[..], [only] if only.contains("do not hold")), "{warnings:?}");
+}
+
+#[test]
+fn a_misspelled_verifier_does_not_turn_it_off() {
+    let user = r#"{"goal": {"completionVerifier": "reviewr"}}"#;
+    assert!(Machine::with(&[(USER, user)]).error().contains("reviewr"));
 }
