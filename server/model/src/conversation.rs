@@ -1,6 +1,8 @@
 //! A history in raw text, with its masked and encoded form kept beside it.
 
 use std::collections::HashSet;
+use std::mem;
+use std::ops::Range;
 
 use bytes::Bytes;
 use deepcode_privacy::{Finding, MaskError, Masker};
@@ -47,12 +49,15 @@ pub struct SentRequest {
 /// The messages sent so far, so that a step masks and encodes only what is new.
 struct Encoded {
     key: Key,
-    /// The masker's epoch when `items` last showed no known secret.
+    /// The masker's epoch when the items last showed no known secret.
     epoch: u64,
     preamble: Preamble,
-    /// How many messages `items` covers.
+    /// How many messages the items cover.
     messages: usize,
-    /// JSON values, each followed by a comma.
+    /// The last request, and where its items are: JSON values, each followed by a comma.
+    sent: Bytes,
+    sent_items: Range<usize>,
+    /// The items that have come since.
     items: Vec<u8>,
     tally: Tally,
 }
@@ -221,7 +226,16 @@ impl Conversation {
                 let mut copier =
                     Copier { route, masker, takes_images, surplus_images, tally: &mut tally };
                 let preamble = copier.preamble(&self.system, &self.tools, self.gets_summaries)?;
-                Encoded { key, epoch, preamble, messages: 0, items: Vec::new(), tally }
+                Encoded {
+                    key,
+                    epoch,
+                    preamble,
+                    messages: 0,
+                    sent: Bytes::new(),
+                    sent_items: 0..0,
+                    items: Vec::new(),
+                    tally,
+                }
             }
         };
         let dialect = dialect::of(route.connection.protocol);
@@ -260,7 +274,7 @@ impl Conversation {
 
 impl Encoded {
     /// The history comes last, so that one request's bytes begin with the previous one's.
-    fn body(&self, route: &Route) -> Bytes {
+    fn body(&mut self, route: &Route) -> Bytes {
         let connection = &route.connection;
         let dialect = dialect::of(connection.protocol);
         let Head { mut fields, history_field, first_items } = dialect.head(route, &self.preamble);
@@ -269,17 +283,25 @@ impl Encoded {
         {
             fields.insert("provider".to_owned(), provider);
         }
-        let mut body = Value::Object(fields).to_string().into_bytes();
-        body.pop();
-        body.extend(format!(",\"{history_field}\":[").bytes());
-        write_items(&mut body, first_items);
-        // Asking for the same size as last time lets the allocator reuse that memory.
-        let size = (body.len() + self.items.len() + 2).next_power_of_two();
-        body.reserve_exact(size - body.len());
-        body.extend_from_slice(&self.items);
+        let mut head = Value::Object(fields).to_string().into_bytes();
+        head.pop();
+        head.extend(format!(",\"{history_field}\":[").bytes());
+        write_items(&mut head, first_items);
+
+        // The last request grows into this one, so that a long history is neither copied nor held twice.
+        let mut body = Vec::from(mem::take(&mut self.sent));
+        body.truncate(self.sent_items.end);
+        if let Some(bracket) = body[self.sent_items.start..].last_mut() {
+            *bracket = b',';
+        }
+        let start = head.len();
+        body.splice(..self.sent_items.start, head);
+        body.extend(mem::take(&mut self.items));
+        self.sent_items = start..body.len();
         body.pop_if(|last| *last == b',');
         body.extend(b"]}");
-        body.into()
+        self.sent = body.into();
+        self.sent.clone()
     }
 }
 
