@@ -29,6 +29,7 @@ pub use deepcode_config::real_path;
 pub use disk::MAX_FILE_BYTES;
 pub use editor::{BufferEdit, Editor};
 pub use error::Error;
+pub use lines::{Replace, diff};
 pub use polled::PolledEditor;
 pub use position::{Encoding, LineBreaks, Position, TextChange, TextEdit, TextRange};
 pub use proposal::{

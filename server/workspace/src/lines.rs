@@ -1,6 +1,6 @@
 //! Bytes as lines, and the difference between two runs of lines.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -116,9 +116,9 @@ impl Fingerprint {
 
 /// The lines `old` of one text became the lines `new` of the next.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Replace {
-    pub(crate) old: Range<usize>,
-    pub(crate) new: Range<usize>,
+pub struct Replace {
+    pub old: Range<usize>,
+    pub new: Range<usize>,
 }
 
 impl Replace {
@@ -136,25 +136,38 @@ impl Replace {
 }
 
 /// The replacements that turn `old` into `new`, in order, with equal lines between any two.
-pub(crate) fn diff<T: Eq + Hash>(
+pub fn diff<T: Eq + Hash>(
     old: impl IntoIterator<Item = T>,
     new: impl IntoIterator<Item = T>,
 ) -> Vec<Replace> {
     let (old, new) = (Vec::from_iter(old), Vec::from_iter(new));
-    // A line of one side alone cannot match. Without those, scattered edits leave little work.
-    let shared = |lines: &[T], others: &[T]| {
-        let others: HashSet<_> = others.iter().collect();
-        Vec::from_iter((0..lines.len()).filter(|&line| others.contains(&lines[line])))
-    };
     let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let (old, new) = (&old[head..], &new[head..]);
     let tail = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
-    let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
+    let mut numbers = HashMap::new();
+    let [old, new] = [old, new].map(|lines| {
+        Vec::from_iter(lines[..lines.len() - tail].iter().map(|line| {
+            let next = numbers.len();
+            *numbers.entry(line).or_insert(next)
+        }))
+    });
+    diff_numbers(&old, &new).into_iter().map(|step| step.offset_by(head, head)).collect()
+}
+
+/// Each distinct line has a number, counted from 0. The library is large, and this way it is
+/// compiled for one type alone.
+fn diff_numbers(old: &[usize], new: &[usize]) -> Vec<Replace> {
+    // A line of one side alone cannot match. Without those, scattered edits leave little work.
+    let shared = |lines: &[usize], others: &[usize]| {
+        let mut is_other = vec![false; old.len() + new.len()];
+        others.iter().for_each(|&number| is_other[number] = true);
+        Vec::from_iter((0..lines.len()).filter(|&line| is_other[lines[line]]))
+    };
     let (in_old, in_new) = (shared(old, new), shared(new, old));
     let steps = similar::capture_diff_slices_deadline(
         Algorithm::Myers,
-        &Vec::from_iter(in_old.iter().map(|&line| &old[line])),
-        &Vec::from_iter(in_new.iter().map(|&line| &new[line])),
+        &Vec::from_iter(in_old.iter().map(|&line| old[line])),
+        &Vec::from_iter(in_new.iter().map(|&line| new[line])),
         Some(Instant::now() + DIFF_TIME),
     );
     let equal = steps.iter().filter(|step| step.tag() == DiffTag::Equal);
@@ -163,7 +176,7 @@ pub(crate) fn diff<T: Eq + Hash>(
     let mut next = (0, 0);
     for (old, new) in equal.map(|it| (in_old[it.0], in_new[it.1])).chain([(old.len(), new.len())]) {
         if (old, new) != next {
-            replaces.push(Replace { old: next.0..old, new: next.1..new }.offset_by(head, head));
+            replaces.push(Replace { old: next.0..old, new: next.1..new });
         }
         next = (old + 1, new + 1);
     }

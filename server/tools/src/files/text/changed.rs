@@ -1,13 +1,7 @@
 //! The part of a file that an edit touched.
 
-use std::collections::HashSet;
-use std::time::Duration;
-
 use bstr::ByteSlice;
-use similar::{DiffTag, TextDiff};
-
-/// Past this the counts are too high, which is better than a wait.
-const DIFF_TIME: Duration = Duration::from_millis(500);
+use deepcode_workspace::diff;
 
 /// The lines from the first that differs to the last, before and after.
 pub(crate) struct Changed<'a> {
@@ -28,17 +22,8 @@ impl<'a> Changed<'a> {
 
     /// How many lines were added, and how many removed. Their endings do not count.
     pub(crate) fn counts(&self) -> (usize, usize) {
-        let (old, new): (Vec<_>, Vec<_>) = (self.old.lines().collect(), self.new.lines().collect());
-        // A line of one side alone cannot match. Without those, scattered edits leave no work.
-        let shared = |lines: &[&'a [u8]], others: &[&'a [u8]]| {
-            let others: HashSet<_> = others.iter().collect();
-            lines.iter().filter(|line| others.contains(line)).copied().collect::<Vec<_>>()
-        };
-        let (in_old, in_new) = (shared(&old, &new), shared(&new, &old));
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_slices(&in_old, &in_new);
-        let same = diff.ops().iter().filter(|step| step.tag() == DiffTag::Equal);
-        let same: usize = same.map(|step| step.old_range().len()).sum();
-        (new.len() - same, old.len() - same)
+        let steps = diff(self.old.lines(), self.new.lines());
+        (steps.iter().map(|it| it.new.len()).sum(), steps.iter().map(|it| it.old.len()).sum())
     }
 }
 

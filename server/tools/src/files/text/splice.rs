@@ -3,13 +3,9 @@
 //! Line endings are left to the workspace, which gives each line the ending of its place.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use similar::{Algorithm, capture_diff_slices_deadline};
-
-/// Past this the diff is coarser, which can refuse an edit but never loses a byte.
-const DIFF_TIME: Duration = Duration::from_secs(1);
+use deepcode_workspace::diff;
 
 /// New text for some ranges of a file's bytes.
 #[derive(Debug)]
@@ -45,10 +41,13 @@ fn keep_stray_bytes(old: &[u8], new: &str, out: &mut Vec<u8>) -> Result<(), Stri
     let old_texts: Vec<_> = old.iter().map(|line| line.to_str_lossy()).collect();
     let new_texts: Vec<_> =
         new.iter().map(|line| line.trim_end_matches(['\r', '\n']).into()).collect();
-    let deadline = Some(Instant::now() + DIFF_TIME);
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &old_texts, &new_texts, deadline) {
-        let mut olds = old[step.old_range()].iter().copied();
-        for index in step.new_range() {
+    // Each run is some equal lines, and the replacement that follows them.
+    let ends = diff(&old_texts, &new_texts).into_iter().map(|step| (step.old.end, step.new.end));
+    let mut done = (0, 0);
+    for end in ends.chain([(old.len(), new.len())]) {
+        let start = std::mem::replace(&mut done, end);
+        let mut olds = old[start.0..end.0].iter().copied();
+        for index in start.1..end.1 {
             keep_in_line(olds.next().unwrap_or_default(), &new_texts[index], out)?;
             out.extend(&new[index].as_bytes()[new_texts[index].len()..]);
         }
