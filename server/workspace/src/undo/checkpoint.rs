@@ -16,6 +16,8 @@ use crate::{Bytes, Error, HunkId, StoredView, stored_text};
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
 /// What the smallest file takes on most disks.
 const BLOCK_BYTES: u64 = 4096;
+/// Each change that is read back holds a whole file, so of a run all but the latest are joined.
+const KEPT_APART: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,17 +31,21 @@ pub(crate) enum Record {
         before: Option<Entry>,
         after: Option<Entry>,
     },
-    /// The file of the record before changed again, between so many bytes at either end. A review
-    /// hunk by hunk would otherwise store the whole file twice for each.
-    Continued {
-        head: usize,
-        tail: usize,
-        #[serde(with = "stored_text")]
-        middle: Bytes,
-    },
+    /// The file of the record before changed again. A review hunk by hunk would otherwise store the
+    /// whole file twice for each.
+    Continued(Delta),
     Uncovered(Uncovered),
     CommandBegan,
     CommandEnded,
+}
+
+/// What now stands between so many bytes at either end of a file.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Delta {
+    head: usize,
+    tail: usize,
+    #[serde(with = "stored_text")]
+    middle: Bytes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,7 +90,7 @@ impl Checkpoint {
             Some(before) if last.is_some() && as_last(&before) == last => {
                 let (head, tail) = shared_ends(&before.bytes, &after.bytes);
                 let middle = after.bytes[head..after.bytes.len() - tail].into();
-                Record::Continued { head, tail, middle }
+                Record::Continued(Delta { head, tail, middle })
             }
             before => Record::Changed { path: path.into(), before, after: Some(after.clone()) },
         };
@@ -112,38 +118,46 @@ impl Checkpoint {
 
     /// What was pending at the start, and the later records, with each change in full. A torn one
     /// is `None`.
-    pub(crate) fn read(
-        &self,
-    ) -> Result<(StoredView, impl Iterator<Item = Option<Record>> + use<>), Error> {
+    pub(crate) fn read(&self) -> Result<(StoredView, Vec<Option<Record>>), Error> {
         let file = File::open(&self.0).map_err(|_| Error::NoCheckpoint)?;
         let lines = BufReader::new(file).split(b'\n').skip(1);
         let mut records = lines.map(|line| serde_json::from_slice(&line.ok()?).ok());
         match records.next() {
-            Some(Some(Record::Began(pending))) => {
-                Ok((pending, records.scan(None, |last, it| Some(in_full(it, last)))))
-            }
+            Some(Some(Record::Began(pending))) => Ok((pending, in_full(records))),
             _ => Err(Error::NoCheckpoint),
         }
     }
 }
 
-/// `last` is the file as the record before left it.
-fn in_full(record: Option<Record>, last: &mut Option<(PathBuf, Entry)>) -> Option<Record> {
-    let earlier = last.take();
-    let record = match record? {
-        Record::Continued { head, tail, middle } => {
-            let (path, before) = earlier?;
-            let (start, rest) = before.bytes.split_at_checked(head)?;
-            let bytes = [start, &middle, &rest[rest.len().checked_sub(tail)?..]].concat().into();
-            let after = Some(Entry { bytes, ..before });
-            Record::Changed { path, before: Some(before), after }
+fn in_full(records: impl Iterator<Item = Option<Record>>) -> Vec<Option<Record>> {
+    let (mut records, mut full) = (records.peekable(), Vec::new());
+    let continues = |record: &Option<Record>| matches!(record, Some(Record::Continued(_)));
+    while let Some(record) = records.next() {
+        let mut run = Vec::new();
+        while let Some(Some(Record::Continued(delta))) = records.next_if(continues) {
+            run.push(delta);
         }
-        record => record,
-    };
-    if let Record::Changed { path, after: Some(after), .. } = &record {
-        *last = Some((path.clone(), after.clone()));
+        let later = if run.is_empty() { Some(Vec::new()) } else { continued(&record, &run) };
+        full.push(record);
+        full.extend(later.map_or(vec![None], |later| later.into_iter().map(Some).collect()));
     }
-    Some(record)
+    full
+}
+
+/// The changes that a `run` made after the `first`, unless a record is damaged.
+fn continued(first: &Option<Record>, run: &[Delta]) -> Option<Vec<Record>> {
+    let Some(Record::Changed { path, after: Some(entry), .. }) = first else { return None };
+    let (mut before, mut text, mut changes) = (entry.clone(), entry.bytes.to_vec(), Vec::new());
+    for (done, Delta { head, tail, middle }) in run.iter().enumerate() {
+        let end = text.len().checked_sub(*tail).filter(|end| head <= end)?;
+        text.splice(*head..end, middle.iter().copied());
+        if run.len() - done <= KEPT_APART {
+            let after = Entry { bytes: text[..].into(), ..before };
+            let before = Some(std::mem::replace(&mut before, after.clone()));
+            changes.push(Record::Changed { path: path.clone(), before, after: Some(after) });
+        }
+    }
+    Some(changes)
 }
 
 /// Deletes the oldest checkpoints, of whichever session, until the rest fit.

@@ -12,19 +12,6 @@ pub(crate) struct Step {
     pub(crate) after: Option<Entry>,
 }
 
-impl Step {
-    /// Each step holds a whole file, so of a long run all but the latest are joined.
-    pub(crate) fn add_to(self, steps: &mut Vec<Self>) {
-        const KEPT_APART: usize = 8;
-        steps.push(self);
-        if let Some(old) = steps.len().checked_sub(KEPT_APART + 2)
-            && steps[old].after == steps[old + 1].before
-        {
-            steps[old].after = steps.remove(old + 1).after;
-        }
-    }
-}
-
 /// A path, with steps taken back.
 pub(crate) struct Reverted {
     pub(crate) was: Option<Entry>,

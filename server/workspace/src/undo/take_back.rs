@@ -220,14 +220,12 @@ impl History {
                         history.uncovered.insert(Uncovered { gap: Gap::Ignored, path });
                     }
                     Some(Record::Changed { path, before, after }) => {
-                        Step { before, after }.add_to(history.steps.entry(path).or_default());
+                        history.steps.entry(path).or_default().push(Step { before, after });
                     }
                     Some(Record::Uncovered(uncovered)) => _ = history.uncovered.insert(uncovered),
                     Some(Record::CommandBegan) => running += 1,
                     Some(Record::CommandEnded) => running -= 1,
-                    Some(Record::Began(_) | Record::Continued { .. }) | None => {
-                        history.cut_off = true
-                    }
+                    Some(Record::Began(_) | Record::Continued(_)) | None => history.cut_off = true,
                 }
             }
             history.cut_off |= running != 0;
