@@ -1,5 +1,6 @@
 //! Files that exist to hold secrets, and that tools neither read nor write.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use deepcode_config::{CREDENTIALS_FILE, Config, SETTINGS_FILE, resolved};
@@ -51,7 +52,7 @@ const IN_HOME: &[&str] =
 pub struct SensitiveFiles {
     places: Vec<PathBuf>,
     /// The places in lower case, as named and with their links resolved.
-    folded: Vec<PathBuf>,
+    folded: HashSet<PathBuf>,
 }
 
 impl SensitiveFiles {
@@ -81,7 +82,7 @@ impl SensitiveFiles {
     /// the disk: callers ask about both the path as named and the path with links resolved.
     pub fn contains(&self, path: &Path) -> bool {
         let path = fold(path);
-        has_sensitive_name(&path) || self.folded.iter().any(|place| path.starts_with(place))
+        has_sensitive_name(&path) || path.ancestors().any(|place| self.folded.contains(place))
     }
 
     /// The usual sensitive names in the syntax of `.gitignore`, for files that only git's history holds.

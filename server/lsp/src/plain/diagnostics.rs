@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use deepcode_workspace::HunkMark;
 use tower_lsp::lsp_types::{Diagnostic, DiagnosticSeverity, Position, Range, Url};
 
 use super::{Plain, Question, SOURCE, shown_range};
 use crate::convert;
+
+const PAUSE_FACTOR: u32 = 8;
 
 impl Plain {
     /// Runs apart from the handlers, so typing never waits for it and a burst is drawn once.
@@ -21,7 +24,9 @@ impl Plain {
                 () = self.hints_changed.notified() => {}
                 () = self.settings_changed.notified() => in_settings = self.settings_diagnostics().await,
             }
+            let began = Instant::now();
             let mut wanted = self.with_hints(in_settings.clone());
+            let took = began.elapsed();
             for uri in shown.keys() {
                 wanted.entry(uri.clone()).or_default();
             }
@@ -33,6 +38,8 @@ impl Plain {
             }
             wanted.retain(|_, diagnostics| !diagnostics.is_empty());
             shown = wanted;
+            // Each round covers all hunks, and a program may add thousands, one after the other.
+            tokio::time::sleep(took * PAUSE_FACTOR).await;
         }
     }
 

@@ -131,8 +131,8 @@ impl<'a> Shown<'a> {
 
     fn copy(&mut self, range: Range<usize>) {
         let mut at = range.start;
-        let bytes = self.bytes;
-        for chunk in bytes[range].utf8_chunks() {
+        // Unlike the standard library's, this passes over ASCII many bytes at a time.
+        for chunk in ByteSlice::utf8_chunks(&self.bytes[range]) {
             let (valid, stray) = (chunk.valid(), chunk.invalid().len());
             let mut done = 0;
             for ending in valid.as_bytes().find_iter("\r\n") {
