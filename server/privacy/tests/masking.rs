@@ -101,6 +101,20 @@ fn a_known_value_is_masked_in_each_encoding() {
 }
 
 #[test]
+fn a_certificate_hides_no_token_that_follows_it() {
+    let (header, data) = ("-----BEGIN CERTIFICATE-----", random(1, 64));
+    let (token, unknown) = (format!("ghp_{}", random(2, 36)), random(3, 40));
+    for (before, secret) in [
+        (format!("pem.starts_with(\"{header}\")"), &token),
+        (format!("pem.starts_with(\"{header}\")"), &unknown),
+        (format!("{header}\n{data}\n…"), &token),
+    ] {
+        let masked = mask(&Masker::default(), &format!("{before}\nsend(\"{secret}\")"));
+        assert!(masked.starts_with(&before) && !masked.contains(secret), "{masked}");
+    }
+}
+
+#[test]
 fn pieces_of_a_random_value_are_masked_but_not_its_plain_prefix() {
     let key = format!("sk-ant-api03-{}", hex(1));
     let masker = knowing(&key);

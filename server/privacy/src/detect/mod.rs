@@ -87,9 +87,15 @@ static CUES: LazyLock<Vec<(AhoCorasick, Vec<Cue>)>> = LazyLock::new(|| {
 pub(crate) fn secrets(text: &[u8]) -> Vec<Detected> {
     let (mut found, public) = pem::find(text);
     let mut unknown = Vec::new();
-    for run in tokens::runs(text).filter(|run| !public.overlaps(run)) {
-        formats::find(text, run.clone(), &mut found);
-        tokens::find(text, run, &mut unknown);
+    for run in tokens::runs(text) {
+        let is_public = public.overlaps(&run);
+        // These two are no part of a certificate's base64.
+        if !is_public || text[run.clone()].iter().any(|byte| b"_-".contains(byte)) {
+            formats::find(text, run.clone(), &mut found);
+        }
+        if !is_public {
+            tokens::find(text, run, &mut unknown);
+        }
     }
     find_by_cues(text, &mut found);
     found.append(&mut unknown);

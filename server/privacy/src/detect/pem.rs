@@ -14,12 +14,13 @@ use crate::Spans;
 /// The most that may stand between two lines of a key: a path, a line number, quotes, headers.
 const MAX_GAP: usize = 240;
 const MIN_LINE: usize = 20;
+const FULL_LINE: usize = 60;
 
 static BEGIN: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("BEGIN "));
 static END: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("PRIVATE KEY--"));
 static PUTTY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("Private-Lines: "));
 
-/// The lines of private keys, and the blocks that are public, such as certificates.
+/// The lines of private keys, and those that are public, such as a certificate's.
 pub(super) fn find(text: &[u8]) -> (Vec<Detected>, Spans) {
     let (mut private, mut public) = (Vec::new(), Vec::new());
     let mut done = 0;
@@ -37,7 +38,10 @@ pub(super) fn find(text: &[u8]) -> (Vec<Detected>, Spans) {
         {
             private.extend(lines);
         } else {
-            public.push(begin..done);
+            // Code quotes such a first line too, and what follows it there may be a token.
+            let is_full = |index: usize| lines[index].len() >= FULL_LINE;
+            let data = (0..lines.len()).filter(|&it| is_full(it) || is_full(it.saturating_sub(1)));
+            public.extend(data.map(|index| lines[index].clone()));
         }
     }
     for start in PUTTY.find_iter(text).map(|at| at + PUTTY.needle().len()) {
@@ -114,7 +118,7 @@ fn is_marker(text: &[u8]) -> bool {
 
 /// The first lines of an OpenSSH key are mostly `A`.
 fn is_key_data(run: &[u8]) -> bool {
-    oddness(run) >= if run.len() >= 60 { 0.2 } else { 0.42 }
+    oddness(run) >= if run.len() >= FULL_LINE { 0.2 } else { 0.42 }
 }
 
 /// Not a line number, nor part of the path that a search puts before each line.
