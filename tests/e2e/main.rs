@@ -24,6 +24,7 @@ mod harness;
 mod hooks;
 mod install;
 mod instructions;
+mod limits;
 mod mcp;
 mod media;
 mod permissions;
