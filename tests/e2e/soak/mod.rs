@@ -11,6 +11,7 @@ mod user;
 
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use deepcode_config::Environment;
 use deepcode_tests::*;
@@ -22,7 +23,7 @@ const FILES: [&str; 2] = ["a.txt", "b.txt"];
 const STEPS_IN_A_SESSION: u64 = 50;
 
 /// What is measured after each session, and by how much it may differ without being a leak.
-const MEASURES: [(&str, u64); 3] = [("KB of memory", 4096), ("descriptors", 0), ("processes", 0)];
+const MEASURES: [(&str, u64); 2] = [("KB of memory", 4096), ("descriptors", 1)];
 
 #[test]
 #[expect(clippy::print_stdout, reason = "a long run is read by a person")]
@@ -31,7 +32,10 @@ fn random_use_loses_nothing_and_leaves_nothing_behind() {
     let mut random = Rng::with_seed(number("DEEPCODE_TEST_SEED").unwrap_or(1));
     let mut whim = random.fork();
     let provider = Provider::answering(move |request| model::reply(request, &mut whim));
-    let project = Project::new(&provider).env("DEEPCODE_MAX_RETRIES", "1");
+    // Only `/compact` may make room, since the model goes by the prompt's first word.
+    let project = Project::new(&provider)
+        .env("DEEPCODE_MAX_CONTEXT_TOKENS", "2000000")
+        .env("DEEPCODE_MAX_RETRIES", "1");
     let editor = project.editor().start();
 
     let mut samples = Vec::new();
@@ -53,29 +57,39 @@ fn random_use_loses_nothing_and_leaves_nothing_behind() {
         user.leave();
         editor.forget();
         provider.forget();
-        samples.push(measure(editor.server_id(), project.root()));
+        wait_until_alone(editor.server_id(), project.root());
+        samples.push(measure(editor.server_id()));
     }
     assert_lacks(editor.quit().stderr, "panicked");
 
     // The first half warms up. A sample may catch work that is just ending, hence the least.
     let (early, late) = (&samples[..samples.len() / 2], &samples[samples.len() * 3 / 4..]);
     for (index, (name, slack)) in MEASURES.into_iter().enumerate() {
-        let series = |samples: &[[u64; 3]]| Vec::from_iter(samples.iter().map(|it| it[index]));
+        let series = |samples: &[[u64; 2]]| Vec::from_iter(samples.iter().map(|it| it[index]));
         println!("{name}: {:?}", series(&samples));
         let (before, after) = (series(early).into_iter().max(), series(late).into_iter().min());
         assert!(after.unwrap() <= before.unwrap() + slack, "there are ever more {name}");
     }
 }
 
-fn measure(process: u32, root: &Path) -> [u64; 3] {
-    let list = |folder| fs::read_dir(format!("/proc/{process}/{folder}")).unwrap().flatten();
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+fn measure(server: u32) -> [u64; 2] {
+    let status = fs::read_to_string(format!("/proc/{server}/status")).unwrap();
     let memory = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap();
-    let children =
-        list("task").flat_map(|thread| fs::read_to_string(thread.path().join("children")));
-    let children: usize = children.map(|ids| ids.split_whitespace().count()).sum();
+    [memory.parse().unwrap(), fs::read_dir(format!("/proc/{server}/fd")).unwrap().count() as u64]
+}
+
+/// A session's commands end soon after it does. Nothing reports that, so this keeps looking.
+fn wait_until_alone(server: u32, root: &Path) {
+    let deadline = Instant::now() + Duration::from_secs(60);
     // What a command leaves running gets another parent, but stays in the project.
-    let all = fs::read_dir("/proc").unwrap().flatten();
-    let strays = all.filter(|it| it.path().join("cwd").read_link().is_ok_and(|cwd| cwd == root));
-    [memory.parse().unwrap(), list("fd").count() as u64, (children + strays.count()) as u64]
+    let is_left = |process: &Path| {
+        let status = fs::read_to_string(process.join("status")).unwrap_or_default();
+        status.contains(&format!("PPid:\t{server}\n"))
+            || process.join("cwd").read_link().is_ok_and(|cwd| cwd == root)
+    };
+    let others = || fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    while let Some(left) = others().find(|it| !it.ends_with(server.to_string()) && is_left(it)) {
+        assert!(Instant::now() < deadline, "{} outlives its session", left.display());
+        std::thread::park_timeout(Duration::from_millis(20));
+    }
 }

@@ -52,7 +52,25 @@ fn at_random(random: &mut Rng) -> Reply {
         25 => bash("seq 9000 | tee made.txt"),
         26 => bash("sleep 600 >/dev/null 2>&1 & echo started"),
         27..30 => fault(random),
+        30..37 => long_work(random, file, &line),
         _ => answer(random),
+    }
+}
+
+fn long_work(random: &mut Rng, file: &str, line: &str) -> Reply {
+    let rare = |tool, arguments| call("tools", json!({"tool": tool, "arguments": arguments}));
+    let change = json!({"file_path": file, "old_string": line, "new_string": format!("{line} js")});
+    let id = random.u8(1..3);
+    match random.u8(..11) {
+        0 => say("# Plan\n\n1. Work."),
+        1 => call("checklist", json!({"steps": [{"text": line, "status": "active"}]})),
+        2 => call("ask_user", json!({"question": "Which?", "choices": ["This", "That"]})),
+        3 | 4 => call("agent", json!({"task": "Help."})).call("agent", json!({"task": "Too."})),
+        5 | 6 => call("bash", json!({"command": "cat", "background": true, "timeout": 0.01})),
+        7 => call("bash", json!({"command": line, "input_to": id, "timeout": 0.01})),
+        8 => rare("process", json!({"id": id, "stop": random.bool(), "timeout": 0.01})),
+        9 => rare("code", json!({"code": format!("return await tools.edit({change})")})),
+        _ => rare("goal", json!({"action": "complete", "text": "All is done."})),
     }
 }
 

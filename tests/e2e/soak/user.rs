@@ -7,6 +7,18 @@ use fastrand::Rng;
 
 use super::{FILES, model};
 
+const COMMANDS: &[&str] = &[
+    "/background stop 1",
+    "/check",
+    "/compact",
+    "/goal Finish\n--check true",
+    "/goal clear",
+    "/goal resume",
+    "/plan",
+    "/plan off",
+    "/privacy",
+];
+
 pub(super) struct User<'a> {
     pub(super) editor: &'a Editor,
     pub(super) provider: &'a Provider,
@@ -21,25 +33,25 @@ impl User<'_> {
     pub(super) fn step(&mut self) {
         let file = self.pick(&FILES);
         match self.random.u8(..100) {
-            0..35 => self.type_in(file),
-            35..50 => self.send("Work"),
-            50..65 => self.wait_for_the_agent(),
-            65..70 => self.try_to("turn/cancel", json!({})),
-            70..85 => self.review(),
-            85..89 => self.editor.save(file),
-            89..91 => {
+            0..32 => self.type_in(file),
+            32..47 => self.send("Work"),
+            47..62 => self.wait_for_the_agent(),
+            62..67 => self.try_to("turn/cancel", json!({})),
+            67..82 => self.review(),
+            82..86 => self.editor.save(file),
+            86..88 => {
                 self.editor.pause();
                 self.editor.save(file);
                 self.editor.close(file);
                 self.editor.resume();
             }
-            91..95 => {
+            88..92 => {
                 let method = self.pick(&["turn/undo", "turn/redo", "session/resume"]);
                 self.try_to(method, json!({}));
             }
-            95..97 => {
-                let command = self.pick(&["/compact", "/check", "/privacy"]);
-                self.session.start(command);
+            92..97 => {
+                let command = self.pick(COMMANDS);
+                self.try_to("turn/start", json!({"text": command}));
             }
             97..99 => {
                 self.have_the_model_asked(model::STALL);
@@ -55,11 +67,14 @@ impl User<'_> {
         self.session.reject_all();
         self.send(model::LOOK);
         self.wait_for_the_agent();
-        let results = self.provider.results();
+        // The request of a cancelled turn may arrive after it.
+        let mut requests = self.provider.requests().into_iter();
+        let request = requests.rfind(|it| it.prompt().starts_with(model::LOOK)).unwrap();
+        let results = request.texts("tool");
         for (file, seen) in FILES.iter().zip(&results[results.len() - FILES.len()..]) {
-            let seen = seen.lines().filter_map(|line| Some(line.split_once('\t')?.1));
+            let lines = seen.lines().filter_map(|line| Some(line.split_once('\t')?.1));
             let text = self.editor.text(file);
-            assert_eq!(Vec::from_iter(seen), Vec::from_iter(text.lines()), "{file} went astray");
+            assert_eq!(Vec::from_iter(lines), Vec::from_iter(text.lines()), "{file}: {seen}");
         }
         for (file, word) in &self.typed {
             assert_contains(self.editor.text(file), word);

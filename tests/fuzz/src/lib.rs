@@ -56,6 +56,7 @@ static HOME: LazyLock<PathBuf> =
 fn config(variables: &[(&str, &str)]) -> Config {
     let usual = [
         ("HOME", HOME.to_str().unwrap()),
+        ("PATH", "/usr/bin:/bin"),
         ("DEEPCODE_BASE_URL", "http://localhost/v1"),
         ("DEEPCODE_MODEL", "any"),
     ];

@@ -27,6 +27,7 @@ pub(crate) fn check(input: &[u8]) {
 
     // Nothing after a denied command hides it, and nor does a line before it that was understood.
     let is_allowed = |line: String| judge(&POLICIES[2], &line).decision == Decision::Allow;
+    assert!(is_allowed("git pull".into()));
     assert!(!is_allowed(format!("git push\n{line}")));
     assert!(full.decision != Decision::Allow || !is_allowed(format!("{line}\n\ngit push")));
 }
