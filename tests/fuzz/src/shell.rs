@@ -29,7 +29,9 @@ pub(crate) fn check(input: &[u8]) {
     let is_allowed = |line: String| judge(&POLICIES[2], &line).decision == Decision::Allow;
     assert!(is_allowed("git pull".into()));
     assert!(!is_allowed(format!("git push\n{line}")));
-    assert!(full.decision != Decision::Allow || !is_allowed(format!("{line}\n\ngit push")));
+    // An empty line ends a here-document whose end word is empty.
+    let gap = "\n".repeat(2 + line.matches("<<").count());
+    assert!(full.decision != Decision::Allow || !is_allowed(format!("{line}{gap}git push")));
 }
 
 fn judge(policy: &Policy, line: &str) -> Verdict {

@@ -12,13 +12,22 @@ pub(super) fn parser_options() -> ParserOptions {
 
 pub(super) fn parse(line: &str) -> Option<ast::Program> {
     // The text of a here-document upsets this count, so the bound is loose; words have a tight one.
-    if nesting(line) > 8 * MAX_NESTING || line.contains('\0') {
+    if nesting(line) > 8 * MAX_NESTING || line.contains('\0') || has_padded_end_word(line) {
         return None;
     }
     // Without a last line break the tokenizer never returns from `cat <<''`; a backslash may eat one.
     let (line, options) = (format!("{line}\n\n"), parser_options());
     let tokens = brush_parser::uncached_tokenize_str(&line, &options.tokenizer_options()).ok()?;
     is_shallow(&tokens).then(|| brush_parser::parse_tokens(&tokens, &options).ok())?
+}
+
+/// To bash, a carriage return or form feed before a here-document's end word is part of it. The
+/// parser drops it, and would take the commands after the real end for text.
+fn has_padded_end_word(line: &str) -> bool {
+    let is_padded = |rest: &str| {
+        rest.trim_start_matches(['-', ' ', '\t', '\\', '\n']).starts_with(['\r', '\x0c'])
+    };
+    line.split("<<").skip(1).any(is_padded)
 }
 
 /// Whether groups, loops and conditions nest no deeper than the parser can follow.

@@ -23,6 +23,7 @@ const SPELLINGS: &[&str] = &[
     "$(echo git) push",
     "v=push; git $v",
     "echo push | xargs git",
+    "cat <<\rA\n\rA\ngit push\nA",
     "git -c alias.p=push p",
     "env -u A git push",
     "timeout -s KILL 5 nice git push",
