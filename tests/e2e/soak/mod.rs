@@ -32,7 +32,7 @@ fn random_use_loses_nothing_and_leaves_nothing_behind() {
     let mut random = Rng::with_seed(number("DEEPCODE_TEST_SEED").unwrap_or(1));
     let mut whim = random.fork();
     let provider = Provider::answering(move |request| model::reply(request, &mut whim));
-    // Only `/compact` may make room, since the model goes by the prompt's first word.
+    // Only `/compact` may make room, since the model looks for its prompt in the history.
     let project = Project::new(&provider)
         .env("DEEPCODE_MAX_CONTEXT_TOKENS", "2000000")
         .env("DEEPCODE_MAX_RETRIES", "1");

@@ -13,21 +13,30 @@ pub(super) const FLOOD: &str = "Flood";
 pub(super) const LOOK: &str = "Look";
 
 pub(super) fn reply(request: &Request, random: &mut Rng) -> Reply {
-    let last = request.messages.last().unwrap();
-    let prompt = request.prompt();
-    if request.tool_names().is_empty() {
-        say("A summary.")
-    } else if prompt.starts_with(STALL) {
-        say("Thinking").hang()
-    } else if ![FLOOD, LOOK].iter().any(|word| prompt.starts_with(word)) {
-        at_random(random)
-    } else if last.role == "tool" {
-        answer(random)
-    } else {
-        let words = if prompt.starts_with(FLOOD) { 100 } else { 0 };
-        let text = (0..words).fold(Reply::new(), |reply, _| reply.text("word ".repeat(200)));
-        FILES.iter().fold(text, |reply, file| reply.call("read", json!({"file_path": file})))
+    let replies = |word| Some(texts_after(request, word, "assistant")?.len());
+    match (replies(LOOK), replies(FLOOD)) {
+        _ if request.tool_names().is_empty() => say("A summary."),
+        _ if request.prompt().starts_with(STALL) => say("Thinking").hang(),
+        (Some(0), _) => read_all(Reply::new()),
+        (_, Some(0)) => read_all((0..100).fold(Reply::new(), |it, _| it.text("word ".repeat(200)))),
+        (Some(1), _) | (_, Some(1)) => answer(random),
+        _ => at_random(random),
     }
+}
+
+/// What this role has said since the last prompt that starts so. News may follow a prompt.
+pub(super) fn texts_after<'a>(
+    request: &'a Request,
+    start: &str,
+    role: &str,
+) -> Option<Vec<&'a str>> {
+    let messages = &request.messages;
+    let at = messages.iter().rposition(|it| it.role == "user" && it.text.starts_with(start))?;
+    Some(messages[at..].iter().filter(|it| it.role == role).map(|it| it.text.as_str()).collect())
+}
+
+fn read_all(reply: Reply) -> Reply {
+    FILES.iter().fold(reply, |reply, file| reply.call("read", json!({"file_path": file})))
 }
 
 /// Says how long it is, so that a reader can tell whether it is whole.

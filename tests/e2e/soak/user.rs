@@ -67,11 +67,11 @@ impl User<'_> {
         self.session.reject_all();
         self.send(model::LOOK);
         self.wait_for_the_agent();
-        // The request of a cancelled turn may arrive after it.
-        let mut requests = self.provider.requests().into_iter();
-        let request = requests.rfind(|it| it.prompt().starts_with(model::LOOK)).unwrap();
-        let results = request.texts("tool");
-        for (file, seen) in FILES.iter().zip(&results[results.len() - FILES.len()..]) {
+        let requests = self.provider.requests();
+        let mut results =
+            requests.iter().flat_map(|it| model::texts_after(it, model::LOOK, "tool"));
+        let results = results.find(|it| it.len() == FILES.len()).expect("the files were read");
+        for (file, seen) in FILES.iter().zip(results) {
             let lines = seen.lines().filter_map(|line| Some(line.split_once('\t')?.1));
             let text = self.editor.text(file);
             assert_eq!(Vec::from_iter(lines), Vec::from_iter(text.lines()), "{file}: {seen}");
@@ -117,8 +117,7 @@ impl User<'_> {
         self.editor.without_reading(|| {
             self.session.send_request("turn/start", json!({"text": prompt}));
             self.provider.wait_for_request(|request| {
-                request.texts("user").last().is_some_and(|it| it.starts_with(&prompt))
-                    && request.messages.last().unwrap().role == "tool"
+                model::texts_after(request, &prompt, "tool").is_some_and(|it| !it.is_empty())
             });
             self.type_in(file);
         });
