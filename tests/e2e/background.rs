@@ -110,6 +110,33 @@ fn what_a_sub_agent_starts_belongs_to_the_session() {
 }
 
 #[test]
+fn after_a_restart_the_model_is_told_once_that_it_is_gone_and_its_id_is_not_reused() {
+    let provider = script([start(ECHO, "ready")]);
+    let project = unconfined(&provider);
+    project.deepcode(&["run", "Go"]).success();
+    for id in [2, 3] {
+        let provider = script([start("echo over", "never")]);
+        project.clone().connect(&provider).deepcode(&["run", "--continue", "On"]).success();
+        let request = provider.request(1);
+        assert_eq!(request.texts("user").concat().matches(" is gone, since").count(), 1);
+        assert_contains(request.result(), &format!("Background command {id} ended"));
+    }
+}
+
+#[test]
+fn the_model_still_knows_of_it_after_a_compaction() {
+    let provider = script([start(ECHO, "ready"), say("Up.")]);
+    let project = unconfined(&provider);
+    let editor = project.editor().start();
+    let session = editor.session();
+    for prompt in ["Go", "/compact", "On"] {
+        session.ask(prompt);
+    }
+    let requests = provider.requests();
+    assert_contains(requests.last().unwrap().texts("user")[0], "Background command 1 is running");
+}
+
+#[test]
 fn their_number_is_limited() {
     let stop = process(json!({"id": 3, "stop": true}));
     let provider = script((0..9).map(|_| start(ECHO, "ready")).chain([stop, start(ECHO, "ready")]));
@@ -162,6 +189,20 @@ fn nothing_outlives_its_stop_its_session_or_the_server() {
             editor.wait_for_exit();
         }
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn it_ends_when_a_stock_editor_moves_on_to_another_session() {
+    let provider = script([start("echo ready; sleep 600 >held", "ready")]);
+    let project = unconfined(&provider);
+    project.shell("mkfifo held");
+    let editor = project.editor().helix().start();
+    editor.ask("Go");
+    let pipe = held_pipe(&project);
+    editor.wait_for_message("Done.");
+    editor.ask("/new");
+    wait_for_release(pipe);
 }
 
 #[test]

@@ -29,7 +29,8 @@ fn a_change_to_many_files_takes_one_step_and_waits_for_review() {
     assert_eq!(
         provider.request(1).result(),
         "[{\"path\":\"0.py\",\"line\":2,\"text\":\"old_name()\"},310]\n\
-         [312 calls, 310 edit, 1 glob, 1 grep, +310 -310. Edits of 310 files are pending the user's review.]"
+         [312 calls, 310 edit, 1 glob, 1 grep, +310 -310.]\n\
+         310 × edit: It is pending the user's review."
     );
     assert!(!provider.request(0).tool_names().contains(&"code"));
     assert_eq!(turn.all("toolStarted").len(), 1);
@@ -48,7 +49,7 @@ fn a_file_that_is_read_and_written_back_keeps_all_else() {
     let code = "tools.write({file_path: 'a', content: tools.read({file_path: 'a'}).replace('one', 'two')});
         return tools.read({file_path: 'a', offset: 3, limit: 2})";
     let told = results(&project, "full_access", &[code]);
-    assert_eq!(told, ["x\nx\n\n[3 calls, 2 read, 1 write, +1 -1. Its edits are applied.]"]);
+    assert_eq!(told, ["x\nx\n\n[3 calls, 2 read, 1 write, +1 -1.]\n1 × write: It is applied."]);
     assert_eq!(project.read("a"), text("two"));
 }
 
@@ -76,7 +77,7 @@ fn rules_and_read_only_hold_inside_a_program() {
         ],
     );
     assert_contains(&told[0], "The program failed at line 1: Refused");
-    assert_contains(&told[1], "[1 call, 1 write, 1 failed. The first failure: Refused");
+    assert_contains(&told[1], "[1 call, 1 write, 1 failed.]\n1 × write failed: Refused");
     assert_contains(&told[2], "The program failed at line 2: Refused");
     assert_contains(&told[3], "cannot start another");
     assert!(!project.exists("b") && !told[0].contains("payroll"));
@@ -111,6 +112,81 @@ fn a_command_asks_and_shows_as_any_other() {
 }
 
 #[test]
+fn a_program_gets_all_that_a_command_printed_and_nothing_else_or_an_error() {
+    let told = results(
+        &Project::unconnected(),
+        "full_access",
+        &[
+            "return ['true', 'echo a'].map(command => tools.bash({command}))",
+            "return tools.bash({command: 'seq 50000'}).split('\\n').length",
+            "tools.bash({command: 'seq 200000'}); return 'whole'",
+            "tools.bash({command: 'echo a; sleep 600', timeout: 0.1}); return 'whole'",
+        ],
+    );
+    assert_eq!(told[..2], ["[\"\",\"a\\n\"]\n[2 calls, 2 bash.]", "50001\n[1 call, 1 bash.]"]);
+    assert_contains(&told[2], "over the 512 KB that a program is given. All of it is in");
+    assert_contains(&told[3], "1 × bash failed: timed out");
+    assert!(told[2..].iter().all(|it| it.starts_with("The program failed")));
+}
+
+#[test]
+fn the_model_hears_of_a_stale_run_and_a_held_edit_that_the_program_keeps_to_itself() {
+    let code = "tools.write({file_path: 'b', content: tools.read({file_path: 'a'})});
+        return [tools.bash({command: 'touch m; echo ok'})]";
+    let provider = Provider::start([program(code), say("Done.")]);
+    let project = Project::new(&provider)
+        .file("a", fake_token(2))
+        .user_config(json!({"security": {"sandbox": false}}));
+    let editor = project.editor().start();
+    editor.session().ask_and_answer("Go", "once");
+    let told = &provider.results()[0];
+    assert!(told.starts_with("[\"ok\\n\"]\n"), "{told}");
+    assert_contains(told, "write: It is held for the user's review: b gets a secret");
+    assert_contains(told, "bash: This ran on the disk, which lacks pending");
+}
+
+#[test]
+fn a_program_starts_a_sub_agent_that_runs_a_program_and_a_background_command() {
+    let provider = Provider::start([
+        program("return [tools.agent({task: 'Work'}), tools.process({id: 1, stop: true})]"),
+        program(
+            "tools.bash({command: 'echo up; cat', background: true, until: 'up'});
+            tools.write({file_path: 'a', content: tools.bash({command: 'echo x'})});
+            tools.ask_user({question: 'Well?', choices: ['Yes', 'No']})",
+        ),
+        say("Worked."),
+        say("Done."),
+    ]);
+    let project = Project::new(&provider);
+    project.deepcode(&["run", "--access", "full_access", "Go"]).success();
+    assert_contains(provider.request(2).result(), "A sub-agent has no tool `ask_user`");
+    assert_contains(
+        provider.request(3).result(),
+        "\"Worked.\",\"[Background command 1 was stopped",
+    );
+    assert_eq!(project.read("a"), "x\n");
+}
+
+#[test]
+fn a_program_that_a_crash_cuts_off_is_shown_as_itself() {
+    let code = "tools.glob({pattern: '*'}); for (;;);";
+    let provider = Provider::start([program(code)]);
+    let project = Project::new(&provider);
+    let editor = project.editor().start();
+    let session = editor.session();
+    session.start("Go");
+    session.next("toolOutput");
+    let id = session.id.clone();
+    project.shell(&format!("kill -9 {}", editor.server_id()));
+    editor.wait_for_exit();
+
+    let editor = project.editor().start();
+    let resumed = editor.session_with_id(&id).request("session/resume", json!({}));
+    let call = items(&resumed["events"]).iter().find(|it| it["type"] == "toolStarted").unwrap();
+    assert_eq!([&call["tool"], &call["title"]], ["code", code]);
+}
+
+#[test]
 fn a_program_sees_placeholders_and_its_edits_keep_the_secret() {
     let token = fake_token(1);
     let project = Project::unconnected().file("a.py", format!("token = \"{token}\"\n"));
@@ -136,6 +212,7 @@ fn a_program_that_runs_away_fails_that_call_alone() {
         (patient("const all = []; for (;;) all.push(new ArrayBuffer(2e7))"), "256 MB"),
         (patient("const f = () => f() + 1; f()"), "stack"),
         (patient("for (;;) console.log('x'.repeat(1e4))"), "over 1 MB"),
+        (patient("return 'x'.repeat(4e7)"), "over 32 MB"),
         (patient("await new Promise(() => {})"), "nothing will settle"),
         (patient("\n\nlet = = 1"), "at line 3"),
         (patient("throw 'No.'"), "threw: No."),

@@ -2,7 +2,7 @@
 
 use deepcode_model::{Conversation, Message};
 use deepcode_protocol::{
-    BackgroundOutput, BackgroundOutputParams, Done, Event, StopBackgroundParams,
+    BackgroundOutput, BackgroundOutputParams, Done, Event, SessionId, StopBackgroundParams,
 };
 use deepcode_tools::Background;
 
@@ -26,6 +26,15 @@ impl Serve<StopBackgroundParams> for Agent {
         let session = self.session(&params.session_id)?;
         session.background.stop(params.id).await.map_err(|error| Error::invalid(error.0))?;
         Ok(Done {})
+    }
+}
+
+impl Agent {
+    /// For a front end that leaves a session without closing it.
+    pub fn stop_background(&self, session_id: &SessionId) {
+        if let Ok(session) = self.session(session_id) {
+            tokio::spawn(async move { session.background.stop_all().await });
+        }
     }
 }
 

@@ -25,6 +25,10 @@ pub enum Action {
     Note,
     /// Touches nothing itself: it talks to the agent, or makes calls that are judged in turn.
     Agent,
+    /// Starts a sub-agent with the preset of this id, in any letter case.
+    SubAgent {
+        preset: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use deepcode_privacy::SensitiveFiles;
 use crate::files::PathRule;
 use crate::paths::Paths;
 use crate::rules::{Rule, Rules};
+use crate::wildcard::Wildcard;
 use crate::{Action, Decision, Grants, Verdict};
 
 /// What this machine's sandbox can be relied on for.
@@ -84,7 +85,12 @@ impl Policy {
             Action::Note if self.preset == AccessPreset::ReadOnly => {
                 Some(self.by_preset(Decision::Deny, "Nothing is written under read_only."))
             }
-            Action::Note | Action::Agent => Some(self.judge_by_name(tool, grants)),
+            Action::Note | Action::Agent => {
+                Some(self.judge_by_rule(tool, grants, |rule| rule.pattern.matches_anything()))
+            }
+            Action::SubAgent { preset } => Some(self.judge_by_rule(tool, grants, |rule| {
+                Wildcard::new(&rule.text.trim().to_lowercase()).matches(&preset.to_lowercase())
+            })),
         };
         verdict.unwrap_or_else(|| self.by_preset(Decision::Allow, "It touches no file."))
     }
@@ -98,9 +104,14 @@ impl Policy {
         &self.paths.sensitive
     }
 
-    fn judge_by_name(&self, tool: &str, grants: &Grants) -> Verdict {
+    fn judge_by_rule(
+        &self,
+        tool: &str,
+        grants: &Grants,
+        matches: impl Fn(&Rule) -> bool,
+    ) -> Verdict {
         let rules = Rules::for_tool(tool, &self.rules, grants);
-        match rules.best(|rule| rule.pattern.matches_anything()) {
+        match rules.best(matches) {
             Some(rule) => rule.verdict(tool),
             None => self.by_preset(Decision::Allow, "It changes nothing in the project."),
         }

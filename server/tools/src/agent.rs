@@ -7,6 +7,8 @@ use serde::Deserialize;
 use crate::tool::{Context, Output, Tool, ToolError};
 
 pub const NAME: &str = "agent";
+/// The id that chooses no preset.
+pub const NO_PRESET: &str = "none";
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub(crate) struct StartAgent {
@@ -31,11 +33,16 @@ impl Tool for StartAgent {
         if self.task.trim().is_empty() {
             return Err(ToolError("The task is empty. Say what the sub-agent is to do.".into()));
         }
-        Ok(Action::Agent)
+        Ok(Action::SubAgent { preset: self.preset().unwrap_or(NO_PRESET).into() })
     }
 
     async fn run(self, context: Context) -> Result<Output, ToolError> {
-        let preset = self.preset.as_deref().map(str::trim).filter(|id| !id.is_empty());
-        context.host.delegate(&context.call_id, self.task.trim(), preset).await
+        context.host.delegate(&context.call_id, self.task.trim(), self.preset()).await
+    }
+}
+
+impl StartAgent {
+    fn preset(&self) -> Option<&str> {
+        self.preset.as_deref().map(str::trim).filter(|id| !id.is_empty())
     }
 }

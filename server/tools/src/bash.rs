@@ -115,27 +115,34 @@ impl Bash {
 
     async fn run_to_its_end(self, context: Context) -> Result<Output, ToolError> {
         let seconds = seconds(self.timeout, DEFAULT_SECONDS);
+        let is_for_program = context.is_for_program;
         let ran = shell::run(self.command, Duration::from_secs_f64(seconds), context).await?;
 
-        let mut lines = Vec::from_iter(
-            Some(ran.output.text.trim_end().to_owned()).filter(|text| !text.is_empty()),
-        );
-        let (summary, exit_code) = match ran.ending {
-            Ending::Exited(code) => (format!("exit code {code}"), Some(code)),
-            Ending::TimedOut => (format!("timed out after {seconds} s"), None),
-        };
-        match exit_code {
-            Some(0) if !lines.is_empty() => {}
-            Some(_) => lines.push(format!("[{summary}]")),
-            None => {
-                lines.push(format!("[{summary} and was ended; raise `timeout` if it needs longer]"))
+        let (summary, exit_code, advice) = match ran.ending {
+            Ending::Exited(code) => (format!("exit code {code}"), Some(code), ""),
+            Ending::TimedOut => {
+                let advice = " and was ended; raise `timeout` if it needs longer";
+                (format!("timed out after {seconds} s"), None, advice)
             }
-        }
+        };
+        let text = match (exit_code, ran.output.text.trim_end()) {
+            (Some(0), _) if is_for_program => ran.output.text.clone(),
+            (_, "") => format!("[{summary}{advice}]"),
+            (Some(0), printed) => printed.into(),
+            (_, printed) => format!("{printed}\n[{summary}{advice}]"),
+        };
         let (tried, note) = ran.tried.unzip();
-        lines.extend(note.map(|note| format!("{TRIAL}{note}")));
-        let facts = Facts { exit_code, ..Facts::default() };
-        let missing = ran.missing.filter(|_| exit_code != Some(0));
-        Ok(Output { text: lines.join("\n"), summary, facts, missing, tried, ..ran.output })
+        Ok(Output {
+            text,
+            note: ran.output.note.clone()
+                + &note.map(|it| format!("\n{TRIAL}{it}")).unwrap_or_default(),
+            summary,
+            facts: Facts { exit_code, ..Facts::default() },
+            failed: ran.output.failed || exit_code.is_none(),
+            missing: ran.missing.filter(|_| exit_code != Some(0)),
+            tried,
+            ..ran.output
+        })
     }
 }
 

@@ -28,6 +28,6 @@ pub use files::list_files;
 pub use host::Host;
 pub use registry::{Call, parse, specs};
 pub use sandbox::Sandbox;
-pub use shell::{Background, HookOutput, Shell, Tested, Tried, run_hook};
+pub use shell::{Background, HookOutput, Shell, StoredBackground, Tested, Tried, run_hook};
 pub use skill::Skill;
 pub use tool::{Context, Output, ToolError};

@@ -56,8 +56,7 @@ impl Tool for Process {
         let cancelled = || Err(ToolError("The turn was cancelled during this wait.".into()));
         let read = context.cancel.run_until_cancelled(job.read(&wait, &context));
         let mut output = read.await.unwrap_or_else(cancelled)?;
-        let note = context.host.take_in_output(&output.text).await;
-        output.text += &note;
+        output.note = context.host.take_in_output(&output.text).await;
         Ok(output)
     }
 }

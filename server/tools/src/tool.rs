@@ -97,12 +97,15 @@ impl Context {
 pub struct Output {
     /// For the model, raw: it is masked on its way out.
     pub text: String,
+    /// Lines that follow `text` and say how the call ran, each after a line end. They are for the
+    /// model even if a program made the call.
+    pub note: String,
     /// The file that has the whole output, if `text` leaves some out.
     pub saved: Option<PathBuf>,
     pub images: Vec<Image>,
     /// What a program gets in place of `text`. It holds placeholders, and no secrets.
     pub data: Option<serde_json::Value>,
-    /// The files that the calls which it made have edited.
+    /// The files that it edited, or that the calls which it made did.
     pub edited: Vec<String>,
     /// A few words for people, such as "12 matches in 3 files".
     pub summary: String,

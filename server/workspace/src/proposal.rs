@@ -82,7 +82,7 @@ pub struct Proposed {
 pub enum Selection {
     All,
     /// Those that may be accepted without a look: neither flagged nor conflicted.
-    Unflagged,
+    UnflaggedUpTo(HunkId),
     Only(Vec<HunkId>),
 }
 

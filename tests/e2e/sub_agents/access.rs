@@ -23,6 +23,18 @@ fn a_deny_rule_holds_inside_and_can_forbid_sub_agents() {
 }
 
 #[test]
+fn the_pattern_of_a_rule_names_presets() {
+    let calls = vec![start_as("MINIMAL", "A"), start(&["B"]), start_as("code-reader", "C")];
+    let provider = scripts([(GO, calls)]);
+    let rules = json!({"agent": {"Mini*": "deny", "none": "deny"}});
+    let project = Project::new(&provider).user_config(json!({"security": {"permissions": rules}}));
+    project.deepcode(&["run", GO]).success();
+    let parent = last(&provider, GO);
+    let refused = parent.texts("tool").into_iter().map(|it| it.starts_with("Refused"));
+    assert_eq!(Vec::from_iter(refused), [true, true, false]);
+}
+
+#[test]
 fn read_only_and_planning_hold_at_every_depth() {
     changes_nothing_after("/permissions read_only");
     changes_nothing_after("/plan");

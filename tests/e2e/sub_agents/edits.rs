@@ -95,3 +95,79 @@ fn the_second_to_change_the_same_lines_gets_a_conflict_and_can_redo_its_edit() {
         assert_eq!(project.read("a.txt"), "wait = 120\nname = a\n");
     }
 }
+
+#[test]
+fn accepting_for_a_command_leaves_what_another_proposed_after_the_question() {
+    let has_asked = Gate::new();
+    let provider = scripts([
+        (GO, vec![start(&["One", "Two"])]),
+        ("One", vec![write("shown", "x\n"), bash("touch made")]),
+        ("Two", vec![write("late", "x\n").stall(&has_asked)]),
+    ]);
+    let project = Project::new(&provider).user_config(json!({"security": {"sandbox": false}}));
+    let editor = project.editor().start();
+    let session = editor.session();
+    session.start(GO);
+    let question = session.next("permissionRequested");
+    has_asked.open();
+    provider.wait_for_request(|it| task_of(it) == "Two" && !it.texts("tool").is_empty());
+    session.decide(&question, "acceptAndRun");
+    session.finish().ended("completed");
+    assert_eq!(["shown", "made", "late"].map(|it| project.exists(it)), [true, true, false]);
+    assert_eq!(session.proposals().len(), 1);
+}
+
+#[test]
+fn one_answer_about_pending_edits_serves_all() {
+    let touch = || vec![bash("touch made")];
+    let provider = scripts([
+        (GO, vec![write("a.txt", TEXT), start(&["One", "Two", "Three"])]),
+        ("One", touch()),
+        ("Two", touch()),
+        ("Three", touch()),
+    ]);
+    let security = json!({"sandbox": false, "permissions": {"bash": "allow"}});
+    let project = Project::new(&provider).user_config(json!({"security": security}));
+    let editor = project.editor().start();
+    let session = editor.session();
+    session.start(GO);
+    let question = session.next("permissionRequested");
+    provider.request(4);
+    session.decide(&question, "acceptForTurn");
+    assert_eq!(session.finish().ended("completed").all("permissionRequested").len(), 1);
+    assert!(project.exists("made") && project.exists("a.txt"));
+}
+
+#[test]
+fn none_edits_a_file_while_the_hook_of_another_is_rewriting_it() {
+    let add = |name| vec![edit("a.txt", name, "done")];
+    let provider = scripts([
+        (GO, vec![start(&["A", "B", "C", "D"])]),
+        ("A", add("aa")),
+        ("B", add("bb")),
+        ("C", add("cc")),
+        ("D", add("dd")),
+    ]);
+    let format =
+        "cp a.txt ../copy; seq 300000 > /dev/null; cp ../copy a.txt; grep -c done a.txt >> ../log";
+    let hook = json!({"matcher": "Edit", "hooks": [{"type": "command", "command": format}]});
+    let project = Project::new(&provider)
+        .file("a.txt", "aa\n1\nbb\n2\ncc\n3\ndd\n")
+        .file("~/.deepcode/hooks.json", json!({"hooks": {"PostToolUse": [hook]}}).to_string());
+    project.deepcode(&["run", "--access", "full_access", GO]).success();
+    assert_eq!(project.read("a.txt"), "done\n1\ndone\n2\ndone\n3\ndone\n");
+    assert_eq!(project.read("../log"), "1\n2\n3\n4\n");
+}
+
+#[test]
+fn the_parent_still_knows_which_files_they_edited_after_a_compaction() {
+    let provider = scripts([(GO, vec![start(&["One"])]), ("One", vec![write("b.txt", "new\n")])]);
+    let project = Project::new(&provider);
+    let editor = project.editor().start();
+    let session = editor.session();
+    for prompt in [GO, "/compact", "On"] {
+        session.ask(prompt);
+    }
+    let requests = provider.all_requests();
+    assert_contains(requests.last().unwrap().texts("user")[0], "Files that you edited:\nb.txt");
+}

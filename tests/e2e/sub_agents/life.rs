@@ -105,6 +105,14 @@ fn one_that_fails_fails_only_its_call() {
 }
 
 #[test]
+fn an_answer_that_was_cut_short_does_not_pass_for_a_whole_one() {
+    let half = say("Unused are: one,").finish_reason("length");
+    let provider = scripts([(GO, vec![start(&["List"])]), ("List", vec![half])]);
+    Project::new(&provider).deepcode(&["run", GO]).success();
+    assert_contains(last(&provider, GO).result(), "short. It got this far:\nUnused are: one,");
+}
+
+#[test]
 fn cancelling_the_parent_ends_requests_and_questions_at_every_depth() {
     let provider = scripts([
         (GO, vec![start(&["Middle", "Asking"])]),

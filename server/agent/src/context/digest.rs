@@ -21,7 +21,7 @@ const SUMMARY_PROMPT: &str = "You sum up a coding agent's work, so that it can g
 #[derive(Default)]
 pub(crate) struct Essentials {
     requests: Vec<String>,
-    changed_files: BTreeSet<String>,
+    pub changed_files: BTreeSet<String>,
     pub(super) summary: String,
     pub progress: Progress,
 }
@@ -43,6 +43,7 @@ impl Essentials {
 impl Turn {
     pub(super) fn digest(&self, summary: &str, room: usize) -> String {
         let goal = self.session.goal_briefing().unwrap_or_default();
+        let background = self.session.background.describe_running();
         let essentials = self.session.essentials.lock();
         let cap = fair_share(essentials.requests.iter().map(String::len).collect(), room / 6);
         let requests = essentials
@@ -57,6 +58,7 @@ impl Turn {
             ),
             ("Files that you edited", self.stow(&files.collect::<String>(), room / 10)),
             ("Summary of the work", self.stow(summary, room / 8)),
+            ("Running in the background", self.stow(&background, room / 20)),
             ("The goal", self.stow(&goal, room / 4)),
         ];
         let progress = essentials

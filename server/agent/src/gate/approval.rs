@@ -25,10 +25,17 @@ impl Turn {
         tool: &str,
         action: &Action,
     ) -> Option<MutexGuard<'_, ()>> {
-        if self.parent.is_none() || self.judge(tool, action).decision != Decision::Ask {
-            return None;
-        }
-        self.cancel.run_until_cancelled(self.root().crew.asking.lock()).await
+        self.parent.as_ref()?;
+        let verdict = self.judge(tool, action);
+        let wait = async {
+            let asks = match verdict.decision {
+                Decision::Ask => true,
+                Decision::Deny => false,
+                _ => self.edits_not_on_disk(action, &verdict).await.is_some(),
+            };
+            if asks { Some(self.root().crew.asking.lock().await) } else { None }
+        };
+        self.cancel.run_until_cancelled(wait).await?
     }
 
     pub(super) async fn approve(
@@ -41,12 +48,11 @@ impl Turn {
         if verdict.decision == Decision::Deny {
             return Err(ToolError(format!("Refused: {verdict}")));
         }
-        let needs_disk = matches!(action, Action::Command(_)) && !verdict.read_only;
-        let stale = if needs_disk { self.edits_not_on_disk(verdict).await } else { None };
+        let stale = self.edits_not_on_disk(action, verdict).await;
         let asks = verdict.decision == Decision::Ask;
-        let (reason, choices) = match stale {
+        let (reason, choices) = match stale.as_ref().map(|it| &it.sentence) {
             Some(stale) if asks => (format!("{stale} {verdict}"), stale_choices(&verdict.grants)),
-            Some(stale) => (stale, stale::choices()),
+            Some(stale) => (stale.clone(), stale::choices()),
             None if asks => (verdict.to_string(), choices(&verdict.grants)),
             None => return Ok(()),
         };
@@ -77,9 +83,9 @@ impl Turn {
             }
             ACCEPT_AND_GRANT => {
                 self.grant(&verdict.grants);
-                self.bring_disk_up_to_date(stale::ACCEPT_FOR_TURN).await?;
+                self.bring_disk_up_to_date(stale::ACCEPT_FOR_TURN, stale).await?;
             }
-            decision => self.bring_disk_up_to_date(decision).await?,
+            decision => self.bring_disk_up_to_date(decision, stale).await?,
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use deepcode_model::ToolCall;
 use deepcode_policy::{Action, Command, Confinement, Decision, Verdict};
 use deepcode_tools::{Call, Context, Output, ToolError};
 
+use super::NOT_RUN;
 use super::stale::is_the_agents;
 use crate::goal::Run;
 use crate::turn::Turn;
@@ -43,13 +44,13 @@ impl Turn {
             }
             let approval = self.approve(&call.written.name, call.title, &action, &verdict);
             if let Err(refusal) = self.unless_cancelled(approval, "before a rerun").await {
-                output.text += &format!(
+                output.note += &format!(
                     "\nThe sandbox may be the cause, so a rerun with {missing} was offered. {refusal}"
                 );
                 break;
             }
             output = self.run_confined(&call, verdict).await?;
-            output.text += &format!(
+            output.note += &format!(
                 "\nThe sandbox stopped a first run; the user allowed this one with {missing}."
             );
         }
@@ -61,19 +62,18 @@ impl Turn {
         call: &CommandCall<'_>,
         verdict: Verdict,
     ) -> Result<Output, ToolError> {
+        // Taken first, since the edits of other agents decide whether it is a trial.
+        let writing = if verdict.read_only { None } else { Some(self.wait_to_write().await?) };
         let is_trial = self.is_trial(&verdict).await;
-        let Verdict { confinement, sight, read_only, may_check, .. } = verdict;
+        let writing = writing.filter(|_| !is_trial);
+        let Verdict { confinement, sight, may_check, .. } = verdict;
         let may_write = confinement != Confinement::ReadOnly;
         let context = Context { confinement, sight, is_trial, ..call.context.clone() };
         let watch = async {
-            Ok(if read_only || is_trial {
-                None
-            } else {
-                let writing = self.wait_to_write().await?;
-                Some((self.session.view.watch_command(&self.config.home).await, writing))
-            })
+            let Some(writing) = writing else { return Ok(None) };
+            Ok(Some((self.session.view.watch_command(&self.config.home).await, writing)))
         };
-        let watched = self.unless_cancelled(watch, "before this call ran").await?;
+        let watched = self.unless_cancelled(watch, NOT_RUN).await?;
         let stale = self.stale_note();
         let missed_edits = !is_trial && self.session.view.differences().iter().any(is_the_agents);
         let during = "while this command ran, so it may have done part of its work";
@@ -98,7 +98,7 @@ impl Turn {
                 tried.tested = tried.tested.filter(|_| may_check);
                 self.take_in_trial(call, tried, &mut output).await
             }
-            None => output.text += &stale,
+            None => output.note += &stale,
         }
         Ok(output)
     }

@@ -3,21 +3,21 @@
 mod approval;
 mod command;
 mod edits;
+mod prepare;
 mod program;
 mod secrets;
 mod stale;
 mod trial;
 mod web;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use deepcode_model::{Image, ToolCall, ToolResult};
-use deepcode_policy::{Action, Confinement, Decision, Sight};
+use deepcode_model::{ToolCall, ToolResult};
+use deepcode_policy::{Action, Decision};
 use deepcode_protocol::{Event, Facts};
 use deepcode_session::{CallReport, Entry};
-use deepcode_tools::{Call, Context, Output, ToolError};
+use deepcode_tools::{Context, Output, ToolError};
 use futures::FutureExt;
 use futures::stream::{FuturesOrdered, StreamExt};
 use tokio::sync::MutexGuard;
@@ -25,71 +25,19 @@ use tokio::sync::MutexGuard;
 pub(crate) use self::approval::choice;
 use self::command::CommandCall;
 use self::edits::Author;
+use self::prepare::Prepared;
 pub(crate) use self::stale::names;
 use crate::hooks::HookedCall;
 use crate::review;
-use crate::session::{saved_outputs, tool_ended, unique_id};
+use crate::session::tool_ended;
 use crate::turn::Turn;
 
-/// How a call went.
+const NOT_RUN: &str = "before this call ran";
+
+/// How a call went, for the model.
 pub(crate) struct Outcome {
-    /// For the model.
-    pub text: String,
-    pub saved: Option<PathBuf>,
-    pub images: Vec<Image>,
-    /// For a program.
-    pub data: Option<serde_json::Value>,
-    pub failed: bool,
+    pub result: ToolResult,
     pub may_have_changed_files: bool,
-}
-
-impl Outcome {
-    pub(crate) fn into_result(self, call: &ToolCall) -> ToolResult {
-        ToolResult {
-            call_id: call.id.clone(),
-            text: self.text,
-            saved: self.saved,
-            images: self.images,
-            is_error: self.failed,
-        }
-    }
-}
-
-/// A call that has been read, and not yet judged.
-struct Prepared<'a> {
-    written: &'a ToolCall,
-    /// For events. Providers repeat their own ids.
-    id: String,
-    title: String,
-    context: Context,
-    plan: Result<(Box<dyn Call>, Action), ToolError>,
-}
-
-impl Prepared<'_> {
-    fn only_reads(&self) -> bool {
-        matches!(self.plan, Ok((_, Action::Read(_))) | Err(_))
-    }
-
-    fn runs_beside(&self, other: &Self) -> bool {
-        // One that cannot be read counts as a read, so this is asked first.
-        if self.starts_sub_agent() || other.starts_sub_agent() {
-            return self.starts_sub_agent() && other.starts_sub_agent();
-        }
-        self.only_reads() && other.only_reads()
-    }
-
-    fn starts_sub_agent(&self) -> bool {
-        self.written.name == deepcode_tools::agent::NAME
-    }
-
-    /// The file that it names, if it names just one.
-    fn file(&self) -> Option<&Path> {
-        match &self.plan.as_ref().ok()?.1 {
-            Action::Read(paths) if paths.len() == 1 && !paths[0].is_dir() => Some(&paths[0]),
-            Action::Edit(edits) if edits.len() == 1 => Some(&edits[0].path),
-            _ => None,
-        }
-    }
 }
 
 impl Turn {
@@ -102,12 +50,15 @@ impl Turn {
         let calls: Vec<_> = calls.iter().map(deepcode_tools::search::unwrap_call).collect();
         for batch in self.batches(&calls) {
             self.agent.workspace.refresh().await;
-            let written: Vec<_> = batch.iter().map(|call| call.written).collect();
+            let written: Vec<_> = batch.iter().map(|it| (it.written, it.only_reads())).collect();
             let mut running: FuturesOrdered<_> =
                 batch.into_iter().map(|call| self.report(call, None)).collect();
-            for call in written {
-                let Some((outcome, report)) = running.next().await else { break };
-                keep(call, outcome);
+            for (call, only_reads) in written {
+                let Some((output, report)) = running.next().await else { break };
+                let Output { text, note, saved, images, .. } = output;
+                let (call_id, text, is_error) = (call.id.clone(), text + &note, !report.ok);
+                let result = ToolResult { call_id, text, saved, images, is_error };
+                keep(call, Outcome { result, may_have_changed_files: !only_reads });
                 self.end_call(report);
             }
         }
@@ -121,65 +72,8 @@ impl Turn {
         self.session.events.emit(ended);
     }
 
-    /// Groups a reply's calls so that neighbouring reads, or sub-agents, run together and all
-    /// else in order.
-    fn batches<'a>(&self, calls: &'a [ToolCall]) -> Vec<Vec<Prepared<'a>>> {
-        let mut batches: Vec<Vec<Prepared>> = Vec::new();
-        for call in calls.iter().map(|call| self.prepare(call, None)) {
-            match batches.last_mut() {
-                Some(batch) if batch[0].runs_beside(&call) => batch.push(call),
-                _ => batches.push(vec![call]),
-            }
-        }
-        batches
-    }
-
-    fn prepare<'a>(&self, written: &'a ToolCall, program: Option<&Context>) -> Prepared<'a> {
-        let id = unique_id();
-        let context = self.context(&id, program);
-        let call = if written.cut_off {
-            let advice = "Your reply reached its length limit inside this call, so it did not run. Make it again in smaller parts.";
-            Err(ToolError(advice.into()))
-        } else {
-            deepcode_tools::parse(&written.name, &written.arguments)
-        };
-        let call =
-            self.session.state.lock().setup.check(&written.name).map_err(ToolError).and(call);
-        let title =
-            call.as_ref().map(|call| self.agent.masker.reveal(&call.title())).unwrap_or_default();
-        let plan = call.and_then(|call| call.action(&context).map(|action| (call, action)));
-        Prepared { written, id, title, context, plan }
-    }
-
-    fn context(&self, call_id: &str, program: Option<&Context>) -> Context {
-        let (events, id) = (self.session.events.clone(), call_id.to_owned());
-        Context {
-            config: self.config.clone(),
-            policy: self.policy.clone(),
-            masker: self.masker(),
-            view: program.map_or(&self.session.view, |it| &it.view).clone(),
-            is_for_program: program.is_some(),
-            skills: self.skills.clone(),
-            root: self.config.project_root.clone(),
-            saved_outputs: saved_outputs(&self.config, &self.session.root().id),
-            review: None,
-            shell: self.session.shell.clone(),
-            background: self.session.background.clone(),
-            mcp: self.agent.mcp.clone(),
-            host: self.shared(),
-            call_id: call_id.into(),
-            confinement: Confinement::ReadOnly,
-            sight: Sight::default(),
-            is_trial: false,
-            show: Arc::new(move |text| {
-                events.emit(Event::ToolOutput { call_id: id.clone(), text: text.into() });
-            }),
-            cancel: self.cancel.clone(),
-        }
-    }
-
-    /// Passes a call through the gate, and tells how it went to the model and to people.
-    async fn report(&self, call: Prepared<'_>, program: Option<&Context>) -> (Outcome, CallReport) {
+    /// Passes a call through the gate, and tells how it went to its caller and to people.
+    async fn report(&self, call: Prepared<'_>, program: Option<&Context>) -> (Output, CallReport) {
         let hooked = match &call.plan {
             Ok((_, action)) => self.hooks_before(call.written, action).await,
             Err(_) => HookedCall::default(),
@@ -190,28 +84,22 @@ impl Turn {
             let (call_id, tool, title) = (id.clone(), tool.clone(), title.clone());
             self.session.events.emit(Event::ToolStarted { call_id, tool, title });
         }
-        let only_reads = call.only_reads();
-        let mut changed = match &call.plan {
+        let edits = match &call.plan {
             Ok((_, Action::Edit(edits))) => edits.iter().map(|it| self.names([&it.path])).collect(),
             _ => Vec::new(),
         };
         let worked_on = call.plan.as_ref().map(|(_, it)| named_paths(it)).unwrap_or_default();
         let uri = call.file().map(review::uri);
-        let output = self.pass(call, &hooked).await.unwrap_or_else(Output::from);
+        let mut output = self.pass(call, &hooked).await.unwrap_or_else(Output::from);
         let ok = output.is_ok();
-        let Output { text, saved, images, data, summary, facts, edited, .. } = output;
-        let (summary, facts) = (self.agent.masker.reveal(&summary), Facts { uri, ..facts });
-        changed.retain(|_| ok);
-        changed.extend(edited);
         if ok {
+            output.edited.extend(edits);
             self.note_work_in(&worked_on);
         }
-        let report =
-            CallReport { id, tool, title, ok, summary, changed, facts: serde_json::json!(facts) };
-        (
-            Outcome { text, saved, images, data, failed: !ok, may_have_changed_files: !only_reads },
-            report,
-        )
+        let summary = self.agent.masker.reveal(&output.summary);
+        let facts = serde_json::json!(Facts { uri, ..output.facts.clone() });
+        let changed = output.edited.clone();
+        (output, CallReport { id, tool, title, ok, summary, changed, facts })
     }
 
     async fn pass(&self, prepared: Prepared<'_>, hooked: &HookedCall) -> Result<Output, ToolError> {
@@ -243,11 +131,11 @@ impl Turn {
             self.scan_named_files(&verdict.sight).await?;
         }
         let approval = self.approve(&written.name, &title, &action, &verdict);
-        self.unless_cancelled(approval, "before this call ran").await?;
+        self.unless_cancelled(approval, NOT_RUN).await?;
         drop(asking);
         self.wait_for_edit_hooks().await;
         let look = self.agent.workspace.look_at(named_paths(&action));
-        self.unless_cancelled(look.map(Ok), "before this call ran").await?;
+        self.unless_cancelled(look.map(Ok), NOT_RUN).await?;
         context.review = verdict.needs_review.then(|| verdict.reason.clone());
         let output = match &action {
             Action::Read(_) | Action::Mcp { .. } => {
@@ -258,7 +146,7 @@ impl Turn {
                 self.unless_cancelled(following, "during this request").await
             }
             // It may be running other calls, so it must see the cancellation and end by itself.
-            Action::Agent => call.run(context).await,
+            Action::Agent | Action::SubAgent { .. } => call.run(context).await,
             // An edit is quick, and is never dropped half-way.
             Action::Edit(_) | Action::Note => {
                 let _writing = self.wait_to_write().await?;
@@ -267,7 +155,7 @@ impl Turn {
                 if let Some(proposed) = output.proposed.take() {
                     self.await_edit(written, &action);
                     let author = Author { call_id: &call_id, tool: &written.name, title: &title };
-                    output.text += &self.settle(author, proposed, &verdict).await?;
+                    output.note += &self.settle(author, proposed, &verdict).await?;
                 }
                 Ok(output)
             }
@@ -283,8 +171,10 @@ impl Turn {
     }
 
     async fn wait_to_write(&self) -> Result<MutexGuard<'_, ()>, ToolError> {
-        let writing = async { Ok(self.root().crew.writing.lock().await) };
-        self.unless_cancelled(writing, "before this call ran").await
+        let writing = self.cancel.run_until_cancelled(self.root().crew.writing.lock()).await;
+        // A formatter may be rewriting the file of the agent that went before.
+        self.wait_for_edit_hooks().await;
+        writing.filter(|_| !self.cancel.is_cancelled()).ok_or_else(|| cancelled(NOT_RUN))
     }
 
     pub(crate) async fn unless_cancelled<T>(
@@ -292,9 +182,12 @@ impl Turn {
         work: impl Future<Output = Result<T, ToolError>>,
         when: &str,
     ) -> Result<T, ToolError> {
-        let cancelled = || Err(ToolError(format!("The turn was cancelled {when}.")));
-        self.cancel.run_until_cancelled(work).await.unwrap_or_else(cancelled)
+        self.cancel.run_until_cancelled(work).await.unwrap_or_else(|| Err(cancelled(when)))
     }
+}
+
+fn cancelled(when: &str) -> ToolError {
+    ToolError(format!("The turn was cancelled {when}."))
 }
 
 fn named_paths(action: &Action) -> Vec<PathBuf> {

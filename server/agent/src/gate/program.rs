@@ -5,8 +5,8 @@ use deepcode_policy::Action;
 use deepcode_session::CallReport;
 use deepcode_tools::{Context, Output};
 
-use super::{Outcome, Prepared};
-use crate::session::{facts_of, unique_id};
+use super::prepare::Prepared;
+use crate::session::unique_id;
 use crate::turn::Turn;
 
 impl Prepared<'_> {
@@ -30,14 +30,13 @@ impl Turn {
         self.agent.workspace.refresh().await;
         let call = self.prepare(&written, Some(program));
         let is_quiet = call.is_quiet();
-        let (Outcome { text, data, failed, .. }, report) = self.report(call, Some(program)).await;
-        let (facts, edited) = (facts_of(&report), report.changed.clone());
+        let (output, report) = self.report(call, Some(program)).await;
         if is_quiet {
             let CallReport { tool, title, summary, .. } = report;
             (program.show)(&format!("{tool} {title}: {summary}\n"));
         } else {
             self.end_call(report);
         }
-        Output { text, data, failed, facts, edited, ..Output::default() }
+        output
     }
 }

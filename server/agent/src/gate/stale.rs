@@ -3,16 +3,24 @@
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use deepcode_policy::Verdict;
+use deepcode_policy::{Action, Verdict};
 use deepcode_protocol::Choice;
 use deepcode_tools::ToolError;
-use deepcode_workspace::{Difference, Differs, Selection};
+use deepcode_workspace::{Difference, Differs, HunkId, Selection};
 
 use super::approval::choice;
 use crate::turn::Turn;
 
 const ACCEPT_AND_RUN: &str = "acceptAndRun";
 pub(super) const ACCEPT_FOR_TURN: &str = "acceptForTurn";
+
+/// The edits that a command would miss.
+pub(super) struct Stale {
+    /// For the user.
+    pub sentence: String,
+    /// Other agents go on editing while the user thinks, and the answer is not about that.
+    pub newest: HunkId,
+}
 
 pub(super) fn choices() -> Vec<Choice> {
     vec![
@@ -24,11 +32,18 @@ pub(super) fn choices() -> Vec<Choice> {
 }
 
 impl Turn {
-    /// A sentence for the user if a command would miss edits of the agent's.
-    pub(super) async fn edits_not_on_disk(&self, verdict: &Verdict) -> Option<String> {
+    pub(super) async fn edits_not_on_disk(
+        &self,
+        action: &Action,
+        verdict: &Verdict,
+    ) -> Option<Stale> {
+        if !matches!(action, Action::Command(_)) || verdict.read_only {
+            return None;
+        }
         // Another agent's edit is pending for a moment, even where it is accepted at once.
         let writing = self.root().crew.writing.lock().await;
-        let differences = self.session.view.differences();
+        let (newest, differences) =
+            (self.session.view.newest_hunk(), self.session.view.differences());
         drop(writing);
         let pending = differences.iter().any(|it| it.how == Differs::Pending);
         if !pending && self.accepts_edits.load(Ordering::Relaxed) {
@@ -39,17 +54,25 @@ impl Turn {
         let ours = differences.iter().filter(|it| is_the_agents(it));
         let names = self.names(ours.map(|it| &it.path));
         let would_miss = !names.is_empty() && !self.is_trial(verdict).await;
-        would_miss.then(|| format!("The agent's edits of {names} are not on disk yet."))
+        let sentence = format!("The agent's edits of {names} are not on disk yet.");
+        would_miss.then_some(Stale { sentence, newest })
     }
 
     /// Carries out those of [`choices`] that change the disk.
-    pub(super) async fn bring_disk_up_to_date(&self, decision: &str) -> Result<(), ToolError> {
-        if decision == ACCEPT_FOR_TURN {
-            self.accepts_edits.store(true, Ordering::Relaxed);
-        } else if decision != ACCEPT_AND_RUN {
-            return Ok(());
-        }
-        let accepted = self.session.root().accept(Selection::Unflagged).await;
+    pub(super) async fn bring_disk_up_to_date(
+        &self,
+        decision: &str,
+        stale: Option<Stale>,
+    ) -> Result<(), ToolError> {
+        let newest = match (decision, stale) {
+            (ACCEPT_AND_RUN, Some(stale)) => stale.newest,
+            (ACCEPT_FOR_TURN, _) => {
+                self.accepts_edits.store(true, Ordering::Relaxed);
+                self.session.view.newest_hunk()
+            }
+            _ => return Ok(()),
+        };
+        let accepted = self.session.root().accept(Selection::UnflaggedUpTo(newest)).await;
         accepted.map_err(|error| ToolError(format!("The command did not run: {error}")))?;
         self.save().await;
         Ok(())

@@ -46,7 +46,7 @@ impl Turn {
             let (call_id, tool) = (&*call.context.call_id, &*call.written.name);
             let settled =
                 self.settle(Author { call_id, tool, title: call.title }, proposed, &verdict);
-            output.text += &settled.await.unwrap_or_else(|refusal| format!("\n{refusal}"));
+            output.note += &settled.await.unwrap_or_else(|refusal| format!("\n{refusal}"));
         }
         // With only the user's unsaved text to show, there is no review for the check to join.
         if !self.session.view.has_pending() {

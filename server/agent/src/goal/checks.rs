@@ -141,7 +141,7 @@ impl Turn {
         let mut output = String::new();
         self.session.pursuit(|pursuit| pursuit.last_run = None);
         self.repeats_check.store(is_confirmed, Ordering::Relaxed);
-        self.run_calls(&[call], |_, outcome| output = outcome.text).await;
+        self.run_calls(&[call], |_, outcome| output = outcome.result.text).await;
         self.repeats_check.store(false, Ordering::Relaxed);
         self.session.goal(|goal| goal.own_check = own_check);
         let result = match self.session.pursuit(|pursuit| pursuit.last_run.take()).flatten() {

@@ -49,9 +49,9 @@ impl Turn {
                 Attachment::Text { label, text } => parts.extend(self.pasted(&label, &text).await),
             }
         }
-        let attach = |call: &ToolCall, outcome: Outcome| {
-            parts.push(enclose(&format!("{} {}", call.name, call.arguments), &outcome.text));
-            images.extend(outcome.images);
+        let attach = |call: &ToolCall, Outcome { result, .. }| {
+            parts.push(enclose(&format!("{} {}", call.name, call.arguments), &result.text));
+            images.extend(result.images);
         };
         self.run_calls(&calls, attach).await;
         parts.extend(self.planning_note(additions.phase));

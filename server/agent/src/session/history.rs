@@ -69,7 +69,11 @@ impl Session {
         }
         if let Some(journal) = self.journal.lock().as_mut() {
             let view = serde_json::to_value(self.view.export()).map_err(Error::failed)?;
-            journal.set_state(json!({ "chosen": *self.state.lock(), "view": view }));
+            let mut state = json!({ "chosen": *self.state.lock(), "view": view });
+            if let Some(background) = self.background.export() {
+                state["background"] = json!(background);
+            }
+            journal.set_state(state);
         }
         self.flush()
     }

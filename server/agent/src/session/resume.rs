@@ -7,7 +7,7 @@ use deepcode_protocol::{
     EndReason, Event, Facts, Level, ResumeSessionParams, ResumeSessionResponse, SessionId,
 };
 use deepcode_session::{CallReport, Entry, Plan, Stored};
-use deepcode_tools::agent;
+use deepcode_tools::{agent, search};
 use deepcode_workspace::StoredView;
 use serde::Deserialize;
 
@@ -58,6 +58,8 @@ impl Agent {
                 Deserialize::deserialize(&stored.state["chosen"]).map_err(damaged)?;
             let view = StoredView::deserialize(&stored.state["view"]).map_err(damaged)?;
             session.view.restore(view.with_checkpoints_in(&checkpoints(&config, &session.id)));
+            let background = Option::deserialize(&stored.state["background"]).map_err(damaged)?;
+            session.background.restore(background.unwrap_or_default());
         }
         session.pause_loaded_goal();
         *session.journal.lock() = Some(journal);
@@ -144,12 +146,8 @@ pub(crate) fn tool_ended(report: &CallReport) -> Event {
         call_id: report.id.clone(),
         ok: report.ok,
         summary: report.summary.clone(),
-        facts: facts_of(report),
+        facts: Deserialize::deserialize(&report.facts).unwrap_or_default(),
     }
-}
-
-pub(crate) fn facts_of(report: &CallReport) -> Facts {
-    Deserialize::deserialize(&report.facts).unwrap_or_default()
 }
 
 /// The calls of the last reply that have no result. Results are stored in the order of the calls.
@@ -159,7 +157,7 @@ fn unanswered_calls(entries: &[Entry]) -> Vec<ToolCall> {
         match entry {
             Entry::Message { message: Message::Tool(_), .. } => results += 1,
             Entry::Message { message: Message::Assistant(reply), .. } => {
-                return reply.calls.iter().skip(results).cloned().collect();
+                return reply.calls.iter().skip(results).map(search::unwrap_call).collect();
             }
             Entry::Call(_) | Entry::Checklist(_) | Entry::SubAgent { .. } => {}
             _ => break,

@@ -11,7 +11,7 @@ use super::{Files, Listed, first_words, pick};
 use crate::Result;
 
 /// The id that chooses no preset, in spite of `defaultPreset`.
-pub(crate) const NONE: &str = "none";
+pub(crate) const NONE: &str = agent::NO_PRESET;
 
 /// No file can give a preset this id.
 pub(super) const REVIEWER: &str = "goal/reviewer";

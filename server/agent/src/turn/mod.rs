@@ -27,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use self::inbox::Inbox;
 use self::repeats::Repeats;
 use self::sub_agent::Crew;
+use crate::gate::Outcome;
 use crate::planning::Phase;
 use crate::prompt::{Additions, Prompt, Work};
 use crate::session::{Session, State};
@@ -283,9 +284,9 @@ impl Turn {
         // A call runs only once it is stored, so that a resume can tell that it was cut off.
         self.session.flush()?;
         let mut stuck = Ok(());
-        let keep = |call: &ToolCall, mut outcome| {
+        let keep = |call: &ToolCall, mut outcome: Outcome| {
             stuck = stuck.clone().and(repeats.record(call, &mut outcome));
-            self.session.push(conversation, Message::Tool(outcome.into_result(call)));
+            self.session.push(conversation, Message::Tool(outcome.result));
         };
         self.run_calls(&calls, keep).await;
         stuck.map(|()| !calls.is_empty())

@@ -16,7 +16,7 @@ pub(super) struct Repeats(HashMap<(String, String), usize>);
 impl Repeats {
     /// Warns the model in the outcome's text, and fails once warnings have not helped.
     pub(super) fn record(&mut self, call: &ToolCall, outcome: &mut Outcome) -> Result<()> {
-        if !outcome.failed {
+        if !outcome.result.is_error {
             if outcome.may_have_changed_files {
                 self.0.clear();
             }
@@ -25,7 +25,7 @@ impl Repeats {
         let failures = self.0.entry((call.name.clone(), call.arguments.clone())).or_default();
         *failures += 1;
         if *failures > 1 {
-            outcome.text += &format!(
+            outcome.result.text += &format!(
                 "\nThis same call has now failed {failures} times. Do something else, or tell the user what is in the way."
             );
         }

@@ -75,7 +75,12 @@ impl Turn {
         let calls = reply.message.calls.clone();
         let is_cut_short = reply.finish == Finish::Length && calls.is_empty();
         self.session.is_cut_short.store(is_cut_short, Ordering::Relaxed);
+        // A parent would take half a report for all of it.
+        let is_half_a_report = self.parent.is_some()
+            && calls.is_empty()
+            && matches!(reply.finish, Finish::Length | Finish::Filtered);
         match reply.finish {
+            _ if is_half_a_report => {}
             _ if is_cut_short => {
                 events.warn("The answer stops at the model's output limit. Ask it to go on.");
             }
@@ -87,6 +92,10 @@ impl Turn {
         }
         self.session.push(conversation, Message::Assistant(reply.message));
         self.read_meter(conversation, reply.usage)?;
+        if is_half_a_report {
+            let text = "The provider cut the sub-agent's answer short. It got this far:";
+            return Err(Error::failed(format!("{text}\n{written}")));
+        }
         Ok(Ok(calls))
     }
 }

@@ -45,6 +45,8 @@ impl Plain {
             }
             Event::Notice { level: Level::Warning, text } => (MessageType::WARNING, text),
             Event::SessionSwitched { to } if to != session_id => {
+                // The session stays open for its hunks, but nothing here would list its commands.
+                self.agent.stop_background(&session_id);
                 (MessageType::INFO, "Switched session.".into())
             }
             Event::TurnEnded { reason, error, .. } => {

@@ -49,8 +49,9 @@ impl Tool for Code {
         to change many files or sift large results in one step. Call any tool with its usual \
         parameters, as `await tools.edit({file_path, old_string, new_string})`; one that fails \
         throws. Here `read` gives a file's whole text without line numbers, `glob` an array of \
-        paths, `grep` an array of {path, line, text}, and the rest their usual text. You see only \
-        what the program returns or logs. It has no imports, files, network or timers of its own.";
+        paths, `grep` an array of {path, line, text}, `bash` just what was printed, and the rest \
+        their usual text. You see only what the program returns or logs. It has no imports, files, \
+        network or timers of its own.";
 
     fn title(&self) -> String {
         self.code.clone()
@@ -69,12 +70,13 @@ impl Tool for Code {
         let ended = self.execute(&context, &mut tally).await;
         let (printed, result) = ended.unwrap_or_else(|fault| (String::new(), Err(fault.0)));
         blocking(move || {
-            let parts = match &result {
-                Ok(value) => [&*printed, value],
-                Err(error) => [error, &*printed],
+            let account = tally.account();
+            let parts: [&str; 3] = match &result {
+                Ok(value) => [&printed, value, &account],
+                Err(error) => [error, &printed, &account],
             };
             let text = Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join("\n");
-            let mut output = tally.close(bounded(&text, &context), &context.view);
+            let mut output = tally.close(bounded(&text, &context));
             if let Err(error) = result {
                 (output.failed, output.summary) = (true, Output::from(ToolError(error)).summary);
             }
@@ -117,5 +119,5 @@ fn reply(output: Output, context: &Context) -> Result<Reply, ToolError> {
         return Ok(Ok(data.to_string()));
     }
     let text = context.masker.mask(&output.text)?;
-    Ok(if output.failed { Err(text.as_str().into()) } else { Ok(json!(text).to_string()) })
+    Ok(if output.is_ok() { Ok(json!(text).to_string()) } else { Err(text.as_str().into()) })
 }

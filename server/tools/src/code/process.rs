@@ -6,7 +6,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +15,9 @@ use crate::ToolError;
 
 /// The argument that makes our own binary the engine.
 pub const ENGINE_COMMAND: &str = "code-engine";
+
+/// For one call or result, which would otherwise move a memory bomb into the server.
+const MAX_REPORT_MB: u64 = 32;
 
 /// Dropping it ends the program.
 pub(super) struct Process {
@@ -53,6 +56,11 @@ impl Process {
         self.computed += started.elapsed();
         let fault = match report {
             Some(Ok(Ok(report))) => return Ok(report),
+            Some(Ok(Err(error))) if error.kind() == io::ErrorKind::FileTooLarge => {
+                format!(
+                    "The program gave over {MAX_REPORT_MB} MB in one call or result. Give less."
+                )
+            }
             Some(Ok(Err(_))) => "The program crashed its engine. Use less memory or depth.".into(),
             Some(Err(_)) => format!(
                 "The program was ended after computing for {} s. Look for an endless loop, or raise `timeout`.",
@@ -66,9 +74,12 @@ impl Process {
     async fn ask(&mut self, line: String) -> io::Result<Report> {
         self.input.write_all(line.as_bytes()).await?;
         self.input.flush().await?;
-        let mut answer = String::new();
-        self.output.read_line(&mut answer).await?;
-        Ok(serde_json::from_str(&answer)?)
+        let (mut output, mut answer) = ((&mut self.output).take(MAX_REPORT_MB << 20), Vec::new());
+        output.read_until(b'\n', &mut answer).await?;
+        if output.limit() == 0 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        Ok(serde_json::from_slice(&answer)?)
     }
 }
 

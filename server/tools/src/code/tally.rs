@@ -1,19 +1,23 @@
 //! What a program's calls did, which is told whatever the program itself says.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use deepcode_protocol::Facts;
-use deepcode_workspace::{Differs, View};
 
 use crate::Output;
 use crate::files::count;
+
+/// How many different failures are told, and how many different notes.
+const MAX_REMARKS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Tally {
     by_tool: BTreeMap<String, usize>,
     edited: BTreeSet<String>,
     failed: usize,
-    first_failure: Option<String>,
+    failures: Remarks,
+    notes: Remarks,
     /// Lines added and removed, once there is an edit.
     lines: Option<(usize, usize)>,
 }
@@ -22,10 +26,15 @@ impl Tally {
     pub(super) fn add(&mut self, tool: &str, output: &Output) {
         *self.by_tool.entry(tool.into()).or_default() += 1;
         self.edited.extend(output.edited.iter().cloned());
-        if output.failed {
+        if !output.is_ok() {
             self.failed += 1;
-            let first_line = || output.text.lines().next().unwrap_or_default().into();
-            self.first_failure.get_or_insert_with(first_line);
+            self.failures.add(format!("{tool} failed: {}", output.summary));
+        }
+        if !output.note.is_empty() {
+            self.notes.add(format!("{tool}: {}", output.note.trim_start()));
+        }
+        if !output.images.is_empty() {
+            self.notes.add(format!("{tool}: An image was left out. Call it yourself to see it."));
         }
         if let Facts { added: Some(more), removed: Some(less), .. } = output.facts {
             let (added, removed) = self.lines.get_or_insert_default();
@@ -37,32 +46,20 @@ impl Tally {
         self.by_tool.values().sum()
     }
 
-    /// Adds the account to what the program gave.
-    pub(super) fn close(self, output: Output, view: &View) -> Output {
+    /// For the model. A program may have swallowed an error, or ended half-way through its edits.
+    pub(super) fn account(&self) -> String {
+        format!("[{}.]{}{}", self.summary(), self.failures, self.notes)
+    }
+
+    /// Adds what people are shown to what the program gave.
+    pub(super) fn close(self, output: Output) -> Output {
         let (added, removed) = self.lines.unzip();
         Output {
-            text: format!("{}\n{}", output.text, self.account(view)).trim_start().into(),
             summary: self.summary(),
             facts: Facts { added, removed, ..Facts::default() },
             edited: self.edited.into_iter().collect(),
             ..output
         }
-    }
-
-    /// For the model. A program may have swallowed an error, or ended half-way through its edits.
-    fn account(&self, view: &View) -> String {
-        let mut account = format!("[{}.", self.summary());
-        if self.lines.is_some() {
-            let pending = view.differences().iter().filter(|it| it.how == Differs::Pending).count();
-            account += &match pending {
-                0 => " Its edits are applied.".into(),
-                _ => format!(" Edits of {} are pending the user's review.", count(pending, "file")),
-            };
-        }
-        if let Some(error) = &self.first_failure {
-            account += &format!(" The first failure: {error}");
-        }
-        account + "]"
     }
 
     fn summary(&self) -> String {
@@ -71,5 +68,34 @@ impl Tally {
         parts.extend((self.failed > 0).then(|| format!("{} failed", self.failed)));
         parts.extend(self.lines.map(|(added, removed)| format!("+{added} -{removed}")));
         parts.join(", ")
+    }
+}
+
+/// Texts in the order that they first came, each with how often it did.
+#[derive(Default)]
+struct Remarks {
+    kept: Vec<(String, usize)>,
+    left_out: usize,
+}
+
+impl Remarks {
+    fn add(&mut self, text: String) {
+        match self.kept.iter().position(|(kept, _)| *kept == text) {
+            Some(index) => self.kept[index].1 += 1,
+            None if self.kept.len() < MAX_REMARKS => self.kept.push((text, 1)),
+            None => self.left_out += 1,
+        }
+    }
+}
+
+impl fmt::Display for Remarks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (text, times) in &self.kept {
+            write!(f, "\n{times} × {text}")?;
+        }
+        if self.left_out > 0 {
+            write!(f, "\nand {} more", self.left_out)?;
+        }
+        Ok(())
     }
 }

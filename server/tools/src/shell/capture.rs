@@ -12,6 +12,8 @@ const TAIL: usize = 14 * 1024;
 /// Kept in memory from each end. It is far more than is shown, so that a secret near a cut is
 /// recognised by what surrounds it.
 const WINDOW: usize = 256 * 1024;
+/// A program is given this much, whole, so it must fit what is kept.
+const FOR_PROGRAMS: usize = 512 * 1024;
 const MEGABYTE: u64 = 1 << 20;
 const LONGEST_SECRET: usize = 16 * 1024;
 
@@ -87,7 +89,17 @@ impl<'a> Capture<'a> {
         let (bytes, lines) = (self.bytes, self.line_ends + usize::from(!text.ends_with('\n')));
         let note = format!("[The middle is left out of {lines} lines, {bytes} bytes. {rest} ]");
         let saved = saved.ok().filter(|saved| saved.is_whole).map(|saved| saved.path);
-        Output { text: format!("{head}\n{note}\n{tail}"), saved, ..Output::default() }
+        let mut output =
+            Output { text: format!("{head}\n{note}\n{tail}"), saved, ..Output::default() };
+        // It would take the two ends for all of it.
+        if self.context.is_for_program {
+            output.failed = true;
+            output.note = format!(
+                "\nThe output is over the {} KB that a program is given. {rest}",
+                FOR_PROGRAMS >> 10
+            );
+        }
+        output
     }
 
     fn stream(&mut self) {
@@ -108,8 +120,9 @@ impl<'a> Capture<'a> {
     }
 
     fn save(&mut self, chunk: &[u8]) -> io::Result<()> {
+        let shown = if self.context.is_for_program { FOR_PROGRAMS } else { HEAD + TAIL };
         let saved = match &mut self.saved {
-            None if self.bytes > HEAD + TAIL => {
+            None if self.bytes > shown => {
                 let (file, path) = long_text::save(&self.context.saved_outputs, &self.kept)?;
                 self.saved = Some(Ok(Saved { file, path, is_whole: true }));
                 return Ok(());

@@ -22,8 +22,8 @@ use deepcode_workspace::{Differs, View};
 use parking_lot::Mutex;
 use tokio::process::Command;
 
-pub use self::background::Background;
 pub(crate) use self::background::Wait;
+pub use self::background::{Background, StoredBackground};
 use self::capture::Capture;
 pub(crate) use self::capture::bounded;
 pub use self::hook::{HookOutput, run_hook};

@@ -136,6 +136,11 @@ impl View {
         differences
     }
 
+    /// Every hunk that is proposed or changed from now on has a greater id.
+    pub fn newest_hunk(&self) -> HunkId {
+        self.with(none, |session, _| HunkId(session.last_id))
+    }
+
     /// Drops hunks, and keeps the news for the model. Returns those dropped.
     pub fn reject(
         &self,
@@ -247,11 +252,11 @@ impl Session {
     fn select(&self, selection: Selection) -> Result<Vec<HunkId>, Error> {
         match selection {
             Selection::All => Ok(self.drafts.ids()),
-            Selection::Unflagged => Ok(self
+            Selection::UnflaggedUpTo(newest) => Ok(self
                 .drafts
                 .iter()
                 .flat_map(Draft::tags)
-                .filter(|tag| tag.flag.is_none() && !tag.conflicted)
+                .filter(|tag| tag.id <= newest && tag.flag.is_none() && !tag.conflicted)
                 .map(|tag| tag.id)
                 .collect()),
             Selection::Only(ids) => {

@@ -43,6 +43,7 @@ pub(crate) struct Finished {
     pub answer: Result<String>,
     /// What it took, in a few words.
     pub summary: String,
+    pub edited: Vec<String>,
 }
 
 /// How a turn's sub-agents take turns.
@@ -89,16 +90,17 @@ impl Turn {
         }
         let assignment =
             Assignment { task: task.into(), preset, access: None, call_id: call_id.into() };
-        let Finished { transcript, answer, summary } =
+        let Finished { transcript, answer, summary, edited } =
             self.run_sub_agent(assignment).await.map_err(|it| ToolError(it.to_string()))?;
         let facts = Facts { transcript: Some(transcript), ..Facts::default() };
         Ok(match answer {
-            Ok(text) => Output { text, summary, facts, ..Output::default() },
+            Ok(text) => Output { text, summary, facts, edited, ..Output::default() },
             Err(error) => Output {
                 text: format!("{error}\nWhatever the sub-agent changed until then stays."),
                 summary: error.to_string().lines().next().unwrap_or_default().into(),
                 failed: true,
                 facts,
+                edited,
                 ..Output::default()
             },
         })
@@ -141,7 +143,9 @@ impl Turn {
         session.events.emit(Event::Status { text: text.into() });
         let usage = *child.usage.lock();
         let spent = (usage.input > 0).then(|| format!(", {}", on_the_wire(usage)));
-        Ok(Finished { transcript, answer, summary: format!("done{}", spent.unwrap_or_default()) })
+        let summary = format!("done{}", spent.unwrap_or_default());
+        let edited = session.essentials.lock().changed_files.iter().cloned().collect();
+        Ok(Finished { transcript, answer, summary, edited })
     }
 
     /// Takes the parent's settings, rules and model as they are, so that none can be looser.

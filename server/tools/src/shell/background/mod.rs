@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering;
 use deepcode_policy::Confinement;
 use deepcode_protocol::BackgroundCommand;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
 use self::job::Job;
@@ -37,15 +38,40 @@ pub struct Background(Arc<Mutex<Jobs>>);
 
 struct Jobs {
     all: Vec<Arc<Job>>,
+    /// Those of an earlier process or of the session that this is a fork of, until the model is told.
+    gone: Vec<(u32, String)>,
     last_id: u32,
     turn: String,
     on_change: Box<dyn Fn(Vec<BackgroundCommand>) + Send>,
 }
 
+/// What a stored session keeps, since its conversation still speaks of the commands.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StoredBackground {
+    last_id: u32,
+    /// The id and line of each that the model takes to be running.
+    running: Vec<(u32, String)>,
+}
+
 impl Background {
     pub fn new(on_change: impl Fn(Vec<BackgroundCommand>) + Send + 'static) -> Self {
         let on_change = Box::new(on_change);
-        Self(Arc::new(Jobs { all: Vec::new(), last_id: 0, turn: String::new(), on_change }.into()))
+        let (all, gone, turn) = Default::default();
+        Self(Arc::new(Jobs { all, gone, last_id: 0, turn, on_change }.into()))
+    }
+
+    /// `None` if there never was one.
+    pub fn export(&self) -> Option<StoredBackground> {
+        let Jobs { all, gone, last_id, .. } = &*self.0.lock();
+        let own = all.iter().filter(|job| !job.is_end_known.load(Ordering::Relaxed));
+        let running = gone.iter().cloned().chain(own.map(|job| (job.id, job.line.clone())));
+        (*last_id > 0).then(|| StoredBackground { last_id: *last_id, running: running.collect() })
+    }
+
+    pub fn restore(&self, stored: StoredBackground) {
+        let mut jobs = self.0.lock();
+        (jobs.gone, jobs.last_id) = (stored.running, stored.last_id);
     }
 
     pub fn list(&self) -> Vec<BackgroundCommand> {
@@ -86,7 +112,17 @@ impl Background {
     pub fn take_news(&self) -> Vec<String> {
         let mut jobs = self.jobs();
         jobs.retain(|job| !job.is_running() && !job.is_end_known.swap(true, Ordering::Relaxed));
-        jobs.iter().map(|job| describe(job)).collect()
+        let gone = std::mem::take(&mut self.0.lock().gone).into_iter().map(|(id, line)| {
+            format!(
+                "Background command {id} is gone, since the session was closed or forked: {line}"
+            )
+        });
+        gone.chain(jobs.iter().map(|job| describe(job))).collect()
+    }
+
+    /// For a model whose earlier steps are dropped.
+    pub fn describe_running(&self) -> String {
+        self.jobs().iter().filter(|job| job.is_running()).map(|job| describe(job) + "\n").collect()
     }
 
     /// Whether a command with the network could be talking to one of these.
@@ -145,8 +181,8 @@ impl Background {
         unless_cancelled.disarm();
 
         if !job.is_end_known.load(Ordering::Relaxed) {
-            output.text += HOW_TO_GO_ON;
-            output.text += match job.confinement {
+            output.note += HOW_TO_GO_ON;
+            output.note += match job.confinement {
                 Confinement::Sandbox(_) if job.can_serve() => REACHABLE,
                 Confinement::Sandbox(_) => UNREACHABLE,
                 Confinement::ReadOnly | Confinement::None => "",
