@@ -2,9 +2,7 @@
 
 /// A block that shows `text` as it is, whatever it holds.
 pub(crate) fn fenced(text: &str) -> String {
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
+    deepcode_text::code_block("", text.trim_end())
 }
 
 /// One line as prose, and several as a block, which keeps their layout.

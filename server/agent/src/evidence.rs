@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 
 use deepcode_model::ToolCall;
 use deepcode_protocol::{Check, Event, SessionId};
+use deepcode_text::brief;
 use deepcode_tools::Tested;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::events::Emitter;
 use crate::session::Session;
 use crate::{Agent, blocking};
-
-const SHOWN_CHARS: usize = 60;
 
 /// The disk is looked at this often, or less if that would take over a hundredth of a core.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -48,9 +47,6 @@ impl Evidence {
 
     fn check(&self) -> Check {
         let stale = self.freshness.is_stale_by(Tested::differs_in_view);
-        let start: String =
-            self.command.lines().next().unwrap_or_default().chars().take(SHOWN_CHARS).collect();
-        let cut = if start.len() < self.command.trim_end().len() { "…" } else { "" };
         let (result, passed) = match self.succeeded {
             true if may_hide_a_failure(&self.command) => {
                 ("ran, with an exit code that may hide a failure,", false)
@@ -60,7 +56,7 @@ impl Evidence {
         };
         let on =
             if stale { "on earlier text, which has changed since" } else { "on these changes" };
-        let mut text = format!("`{start}{cut}` {result} {on}");
+        let mut text = format!("`{}` {result} {on}", brief(&self.command));
         let Tested { unproposed, created, .. } = &self.freshness.tested;
         if let Some(name) = unproposed {
             text += &format!(", but with a change to {name} that cannot be proposed");

@@ -10,6 +10,7 @@ use deepcode_protocol::{
     ListProposalsParams, ListSessionsParams, RejectParams, RenameSessionParams,
     ResumeSessionParams, SessionId,
 };
+use deepcode_text::count;
 
 use crate::terminal::inert;
 
@@ -114,7 +115,6 @@ async fn pending_files(agent: &Agent, session_id: &SessionId) -> anyhow::Result<
     let list = ListProposalsParams { session_id: session_id.clone() };
     match agent.serve(list).await?.proposals.len() {
         0 => anyhow::bail!("Session {session_id} has no pending edits."),
-        1 => Ok("1 file".into()),
-        many => Ok(format!("{many} files")),
+        files => Ok(count(files, "file")),
     }
 }

@@ -2,6 +2,7 @@
 
 use deepcode_policy::Action;
 use deepcode_protocol::{Step, StepStatus};
+use deepcode_text::one_line;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -68,6 +69,6 @@ impl From<Line> for Step {
             Status::Active => StepStatus::Active,
             Status::Done => StepStatus::Done,
         };
-        Self { text: text.split_whitespace().collect::<Vec<_>>().join(" "), status }
+        Self { text: one_line(&text), status }
     }
 }

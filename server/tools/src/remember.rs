@@ -2,6 +2,7 @@
 
 use deepcode_policy::Action;
 use deepcode_session::Memory;
+use deepcode_text::one_line;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -41,7 +42,7 @@ impl Tool for Remember {
                 "Name the note with up to {MAX_NAME_BYTES} letters, digits and hyphens, and not `memory`."
             )));
         }
-        let about = self.about.split_whitespace().collect::<Vec<_>>().join(" ");
+        let about = one_line(&self.about);
         if about.len() > MAX_ABOUT_BYTES || self.content.len() > MAX_NOTE_BYTES {
             return Err(ToolError(format!(
                 "Shorten it: `about` may have {MAX_ABOUT_BYTES} bytes and `content` {MAX_NOTE_BYTES}."

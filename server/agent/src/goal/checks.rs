@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use deepcode_model::ToolCall;
 use deepcode_protocol::PermissionRequest;
+use deepcode_text::{code_block, code_span};
 use deepcode_tools::ToolError;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -71,7 +72,7 @@ impl Turn {
         if let Some(check) = checks.iter().find(|check| may_hide_a_failure(check)) {
             return Err(ToolError(format!(
                 "{} could exit with 0 after a failure. Suggest bare commands, joined only by &&.",
-                quoted(check)
+                code_span(check)
             )));
         }
         let reason = "The agent suggests checking the goal with this. Once confirmed, it runs \
@@ -173,26 +174,13 @@ impl Tested {
                 &format!("did not run ({})", self.output.lines().next().unwrap_or_default())
             }
         };
-        format!("{} {result}", quoted(&self.command))
+        format!("{} {result}", code_span(&self.command))
     }
 }
 
 /// Markdown, for people and for the model.
 impl fmt::Display for Tested {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fence = fence(&self.output, 3);
-        write!(formatter, "{}:\n{fence}\n{}\n{fence}", self.headline(), self.output.trim_end())
+        write!(formatter, "{}:\n{}", self.headline(), code_block("", self.output.trim_end()))
     }
-}
-
-/// A command as Markdown code.
-pub(super) fn quoted(command: &str) -> String {
-    let (fence, pad) = (fence(command, 1), if command.contains('`') { " " } else { "" });
-    format!("{fence}{pad}{command}{pad}{fence}")
-}
-
-/// More backticks than `text` has in a row.
-fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(least.max(longest + 1))
 }

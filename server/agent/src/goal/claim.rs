@@ -1,8 +1,9 @@
 //! Judges the model's claim that a goal is complete.
 
 use deepcode_config::CompletionVerifier;
+use deepcode_text::code_span;
 
-use super::checks::{Finding, Tested, quoted};
+use super::checks::{Finding, Tested};
 use super::{Goal, Stop};
 use crate::Result;
 use crate::turn::Turn;
@@ -93,7 +94,7 @@ impl Goal {
         let (headline, details) = match &self.own_check {
             // A confirmed check has just run again, and passed.
             Some((command, false)) if !self.checks.contains(command) => (
-                format!("the latest check, {}, failed", quoted(command)),
+                format!("the latest check, {}, failed", code_span(command)),
                 "Run it again once the work is right.",
             ),
             _ if work == self.baseline => (

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use deepcode_model::{Conversation, Message, Usage};
+use deepcode_text::code_span;
 use deepcode_tools::{Host, goal, search};
 use tokio_util::sync::CancellationToken;
 
-use super::checks::quoted;
 use super::{Budget, Goal, Pursue, Rejections, Run, Stop};
 use crate::Result;
 use crate::session::Session;
@@ -79,7 +79,7 @@ impl Session {
     pub(crate) fn goal_briefing(&self) -> Option<String> {
         let how = if self.pursuit(|it| it.has_tool)? { HOW_TO_CLAIM } else { STOP_TO_CLAIM };
         let (text, checks) = self.goal(|goal| (goal.text.clone(), goal.checks.clone()))?;
-        let checks: Vec<_> = checks.iter().map(|check| quoted(check)).collect();
+        let checks: Vec<_> = checks.iter().map(|check| code_span(check)).collect();
         let checks = match checks.join(", ") {
             none if none.is_empty() => "No checks are confirmed yet.".into(),
             // After "pass:", the masker would take a check for a password.

@@ -10,6 +10,7 @@ use deepcode_protocol::{
     RenameSessionParams, SessionId, SessionSummary,
 };
 use deepcode_session::Store;
+use deepcode_text::one_line;
 
 use super::undo::checkpoints;
 use super::{new_session_id, saved_outputs, store};
@@ -36,7 +37,7 @@ impl Serve<ListSessionsParams> for Agent {
 
 impl Serve<RenameSessionParams> for Agent {
     async fn serve(&self, params: RenameSessionParams) -> Result<Done> {
-        let title = params.title.split_whitespace().collect::<Vec<_>>().join(" ");
+        let title = one_line(&params.title);
         if !(1..=MAX_TITLE_CHARS).contains(&title.chars().count()) {
             return Err(Error::invalid(format!("A title has 1 to {MAX_TITLE_CHARS} characters.")));
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use deepcode_text::one_line;
 use serde_json::{Map, Value};
 
 use super::syntax;
@@ -45,7 +46,7 @@ impl FrontMatter {
     pub fn text(&self, key: &str) -> Option<String> {
         let value = self.get(key)?;
         let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
-        Some(text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty())
+        Some(one_line(&text)).filter(|it| !it.is_empty())
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>, String> {

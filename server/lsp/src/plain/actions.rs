@@ -1,6 +1,7 @@
 //! Code actions. Each is a command alone: editors run an action's command even when they have
 //! refused its edit, and the server must see the text as it is at that moment.
 
+use deepcode_text::{brief, count};
 use deepcode_workspace::HunkMark;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::{
@@ -12,7 +13,7 @@ use super::chat::Work;
 use super::commands::{
     ACCEPT, ANSWER, ASK, CANCEL, CHAT, CHECK, COMMENT, EDIT, REJECT, SEND, STOP,
 };
-use super::{PendingFile, Plain, Question, SOURCE, brief, count, touches};
+use super::{PendingFile, Plain, Question, SOURCE, touches};
 use crate::convert;
 
 const MAX_PROBLEMS: usize = 3;

@@ -1,10 +1,11 @@
 //! The diff of the hunk under the cursor, with the last check, or the whole of a question.
 
+use deepcode_text::code_block;
 use tower_lsp::lsp_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, Range, TextDocumentPositionParams,
 };
 
-use super::{Place, Plain, Question, fenced, touches};
+use super::{Place, Plain, Question, touches};
 
 impl Plain {
     pub(crate) async fn hover(&self, at: TextDocumentPositionParams) -> Option<Hover> {
@@ -13,7 +14,10 @@ impl Plain {
             .filter(|question| question.place == here)
             .map(|Question { request, .. }| {
                 let document = request.document.as_deref().unwrap_or_default();
-                fenced("text", &format!("{}\n\n{}\n\n{document}", request.title, request.reason))
+                code_block(
+                    "text",
+                    &format!("{}\n\n{}\n\n{document}", request.title, request.reason),
+                )
             })
             .collect();
 
@@ -24,7 +28,7 @@ impl Plain {
         files.retain(|file| file.path == path && file.marks.iter().any(|it| touches(it, cursor)));
         if !files.is_empty() {
             let checks = files.iter().filter_map(|file| self.agent.check(&file.session_id));
-            blocks.extend(checks.map(|check| fenced("text", &check.text)));
+            blocks.extend(checks.map(|check| code_block("text", &check.text)));
             let views = self.agent.views();
             let list =
                 move || views.iter().flat_map(|(_, view)| view.proposals()).collect::<Vec<_>>();
@@ -32,7 +36,7 @@ impl Plain {
             let hunks =
                 proposals.iter().filter(|it| it.editor_path == path).flat_map(|it| &it.hunks);
             blocks.extend(
-                hunks.filter(|it| touches(&it.mark, cursor)).map(|it| fenced("diff", &it.diff)),
+                hunks.filter(|it| touches(&it.mark, cursor)).map(|it| code_block("diff", &it.diff)),
             );
         }
         let is_markdown = self.connection.features.markdown_hovers;

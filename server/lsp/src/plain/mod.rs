@@ -145,21 +145,3 @@ fn touches(mark: &HunkMark, range: Range) -> bool {
     let shown = shown_range(mark);
     shown.start.line <= range.end.line && range.start.line <= shown.end.line
 }
-
-/// The start of a text, for a place that shows one line.
-fn brief(text: &str) -> String {
-    const CHARS: usize = 60;
-    let start: String = text.lines().next().unwrap_or_default().chars().take(CHARS).collect();
-    if start.len() < text.trim_end().len() { start + "…" } else { start }
-}
-
-/// A code block that the text inside cannot close.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches(['\r', '\n']))
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

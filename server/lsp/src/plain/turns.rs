@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deepcode_protocol::{EndReason, Event, Level, SessionEvent, SessionId};
+use deepcode_text::{brief, count};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -12,7 +13,7 @@ use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
 use super::questions::question_text;
-use super::{Plain, Question, brief, count};
+use super::{Plain, Question};
 use crate::connection::Connection;
 
 /// How long an editor that has not confirmed a turn's progress may hold up its last message.

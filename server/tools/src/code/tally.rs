@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use deepcode_protocol::Facts;
+use deepcode_text::count;
 
 use crate::Output;
-use crate::files::count;
 
 /// How many different failures are told, and how many different notes.
 const MAX_REMARKS: usize = 8;

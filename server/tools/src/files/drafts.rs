@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use deepcode_policy::{Action, Edit};
 use deepcode_privacy::Finding;
 use deepcode_protocol::Facts;
+use deepcode_text::count;
 use deepcode_workspace::{Bytes, Change, Error};
 
 use super::source::{Source, result_text, secrets};
-use super::text::{Changed, Hidden, Replacement, Shown, Splice, count, elision, splice};
+use super::text::{Changed, Hidden, Replacement, Shown, Splice, elision, splice};
 use crate::{Context, Output, ToolError};
 
 /// The action of a call that changes one file.

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use deepcode_policy::Action;
 use deepcode_protocol::Facts;
+use deepcode_text::count;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::source::{Names, Source};
-use super::text::count;
 use super::walk::{Firsts, Globs, Walk};
 use super::{MOST_FOR_PROGRAMS, for_program};
 use crate::tool::{Context, Output, Tool, ToolError, blocking};

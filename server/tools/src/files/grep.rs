@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use deepcode_policy::Action;
 use deepcode_protocol::Facts;
+use deepcode_text::count;
 use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 use schemars::JsonSchema;
@@ -18,7 +19,7 @@ use serde::Deserialize;
 
 use super::listing::{Listing, MOST_MATCHES, Pattern};
 use super::source::{Names, Source, is_text, result_text, secrets};
-use super::text::{Shown, count};
+use super::text::Shown;
 use super::walk::{Firsts, Globs, Walk};
 use super::{MOST_FOR_PROGRAMS, for_program};
 use crate::tool::{Context, Output, Tool, ToolError, blocking};

@@ -21,7 +21,6 @@ pub(crate) use glob::Glob;
 pub(crate) use grep::Grep;
 pub(crate) use multi_edit::MultiEdit;
 pub(crate) use read::Read;
-pub(crate) use text::count;
 pub use walk::list_files;
 pub(crate) use write::Write;
 

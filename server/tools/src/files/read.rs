@@ -3,13 +3,14 @@
 use deepcode_model::Image;
 use deepcode_policy::Action;
 use deepcode_protocol::Facts;
+use deepcode_text::count;
 use deepcode_workspace::Extent;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::MOST_OUTPUT_BYTES;
 use super::source::{Source, result_text, secrets};
-use super::text::{Shown, count};
+use super::text::Shown;
 use crate::tool::{Context, Output, Tool, ToolError, blocking};
 
 const USUAL_LIMIT: usize = 2_000;

@@ -2,6 +2,7 @@
 
 use deepcode_policy::{Action, WebRequest};
 use deepcode_protocol::Facts;
+use deepcode_text::one_line;
 use reqwest::{StatusCode, Url};
 use schemars::JsonSchema;
 use scraper::{ElementRef, Selector};
@@ -98,7 +99,7 @@ fn target(href: &str) -> Option<String> {
 }
 
 fn words(element: ElementRef) -> String {
-    element.text().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&element.text().collect::<String>())
 }
 
 fn selector(text: &str) -> Selector {

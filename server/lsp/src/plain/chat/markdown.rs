@@ -1,10 +1,10 @@
 //! A session's events as Markdown.
 
 use deepcode_protocol::{EndReason, Event, Goal, GoalEvidence};
+use deepcode_text::{brief, code_span};
 
 use super::links::{Link, Links};
 use super::work::Work;
-use crate::plain::brief;
 
 pub(super) const PROMPT: &str = "## Prompt";
 pub(super) const APPROVAL: &str = "## Waiting for you";
@@ -47,8 +47,11 @@ impl Transcript {
             Event::ReplyRestarted => self.reply.clear(),
             Event::ToolStarted { call_id, tool, title } => {
                 self.settle_reply();
-                let title =
-                    if title.is_empty() { String::new() } else { format!(" `{}`", brief(title)) };
+                let title = if title.is_empty() {
+                    String::new()
+                } else {
+                    format!(" {}", code_span(&brief(title)))
+                };
                 let (id, line) = (call_id.clone(), format!("- {}{title}", brief(tool)));
                 self.calls.push(RunningCall { id, line, ..RunningCall::default() });
             }

@@ -15,6 +15,7 @@ use std::time::Duration;
 use deepcode_agent::{Error, Result, Serve};
 use deepcode_config::{create_private_folder, private_file, project_key};
 use deepcode_protocol::{Event, PermissionRequest, ResumeSessionParams, SessionEvent};
+use deepcode_text::{code_block, count};
 use deepcode_workspace::{Editor, TextChange, real_path};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -29,7 +30,7 @@ use self::document::Document;
 use self::markdown::{APPROVAL, PROMPT, REVIEW, Transcript, block};
 pub(super) use self::work::Work;
 use super::questions::question_text;
-use super::{PendingFile, Plain, Question, count, fenced};
+use super::{PendingFile, Plain, Question};
 use crate::convert;
 
 /// Helix's settings know the chat by this name.
@@ -275,7 +276,7 @@ impl Plain {
     fn describe(&self, request: &PermissionRequest) -> String {
         let PermissionRequest { tool, title, reason, .. } = request;
         if request.is_approval() {
-            let call = fenced("text", title);
+            let call = code_block("text", title);
             return format!("Allow {tool}? {reason}\n{call}\nAnswer with a code action.");
         }
         let document =

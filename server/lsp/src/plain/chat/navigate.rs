@@ -2,6 +2,7 @@
 
 use deepcode_agent::Serve;
 use deepcode_protocol::{CompletePromptParams, Suggestion};
+use deepcode_text::brief;
 use tower_lsp::lsp_types::{
     CompletionItem, CompletionList, Location, MessageType, Position, Range,
     TextDocumentPositionParams, TextEdit, Url,
@@ -9,7 +10,7 @@ use tower_lsp::lsp_types::{
 
 use super::Buffer;
 use crate::convert;
-use crate::plain::{PendingFile, Plain, brief};
+use crate::plain::{PendingFile, Plain};
 
 impl Plain {
     pub(crate) async fn complete(&self, at: TextDocumentPositionParams) -> Option<CompletionList> {

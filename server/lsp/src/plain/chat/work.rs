@@ -1,10 +1,10 @@
 //! The state of long work, which stands below the transcript and is redrawn as it changes.
 
 use deepcode_protocol::{BackgroundCommand, Event, Goal, GoalState, Step, StepStatus};
+use deepcode_text::{brief, code_span};
 
 use super::links::Links;
 use super::markdown::block;
-use crate::plain::brief;
 
 #[derive(Default)]
 pub(in crate::plain) struct Work {
@@ -47,11 +47,11 @@ impl Work {
 }
 
 fn goal(goal: &Goal) -> String {
-    let checks = goal.checks.iter().map(|check| format!("- Check: `{}`\n", brief(check)));
+    let checks = goal.checks.iter().map(|check| format!("- Check: {}\n", code_span(&brief(check))));
     format!("{}\n\n- {}\n{}", brief(&goal.text), goal.status, String::from_iter(checks))
 }
 
 fn command(BackgroundCommand { id, command, exit_code }: &BackgroundCommand) -> String {
     let state = exit_code.map_or("running".into(), |code| format!("ended with {code}"));
-    format!("- `{}`: {state} {}\n", brief(command), Links::output_label(*id))
+    format!("- {}: {state} {}\n", code_span(&brief(command)), Links::output_label(*id))
 }

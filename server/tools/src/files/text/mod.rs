@@ -27,12 +27,3 @@ pub(super) fn plain(character: char) -> char {
         other => other,
     }
 }
-
-/// `1 line`, `2 lines`, `2 matches`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    match number {
-        1 => format!("1 {noun}"),
-        _ if noun.ends_with("ch") => format!("{number} {noun}es"),
-        _ => format!("{number} {noun}s"),
-    }
-}
