@@ -1,6 +1,6 @@
 //! Access and planning as one choice, for a front end that has one picker for both.
 
-use deepcode_config::AccessPreset;
+use deepcode_config::{AccessPreset, Config};
 use deepcode_protocol::SessionId;
 
 use crate::commands::PRESETS;
@@ -40,11 +40,16 @@ impl Mode {
 }
 
 impl Agent {
+    /// The front end's choice outranks the session's, and that outranks the settings.
+    pub(crate) fn access(&self, of_session: Option<AccessPreset>, config: &Config) -> AccessPreset {
+        self.options.access.or(of_session).unwrap_or(config.security.preset)
+    }
+
     pub fn mode(&self, id: &SessionId) -> Result<Mode> {
         let session = self.session(id)?;
-        let usual = self.load_settings()?.security.preset;
+        let config = self.load_settings()?;
         let state = session.state.lock();
-        let access = self.options.access.or(state.access).unwrap_or(usual);
+        let access = self.access(state.access, &config);
         Ok(if state.planning { Mode::Planning } else { Mode::Access(access) })
     }
 

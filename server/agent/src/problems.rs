@@ -5,8 +5,8 @@ use std::mem::replace;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use deepcode_config::real_path;
 use deepcode_protocol::{Diagnostic, Done, Range, ReportProblemsParams};
-use deepcode_workspace::real_path;
 use parking_lot::Mutex;
 use url::Url;
 

@@ -15,7 +15,7 @@ impl Serve<SessionStatusParams> for Agent {
         let model = route.as_ref().map_or("none".into(), |route| route.model.id.clone());
         let effort = (route.filter(|route| !route.model.levels().is_empty()))
             .map(|route| route.effort.map_or("default".into(), |effort| effort.to_string()));
-        let access = self.options.access.or(state.access).unwrap_or(config.security.preset);
+        let access = self.access(state.access, &config);
         let options = [
             ("Model", "/model", Some(model)),
             ("Effort", "/effort", effort),

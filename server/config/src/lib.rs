@@ -39,7 +39,7 @@ pub use crate::providers::{
     Privacy, Profile, Protocol, Providers, RequestOptions, Routing,
 };
 pub use crate::security::{AccessPreset, CommandScreen, Permission, Rule, Security};
-pub use crate::storage::{create_private_folder, private_file, project_key};
+pub use crate::storage::{checkpoints_folder, create_private_folder, private_file, project_key};
 pub use crate::trust::{Trust, TrustState};
 pub use crate::write::{RuleScope, WriteError, init};
 

@@ -81,7 +81,7 @@ pub struct ConfigError {
 }
 
 impl ConfigError {
-    pub fn errors(&self) -> impl Iterator<Item = &Problem> {
+    fn errors(&self) -> impl Iterator<Item = &Problem> {
         self.problems.iter().filter(|problem| problem.severity == Severity::Error)
     }
 }

@@ -1,9 +1,14 @@
 //! Folders and files under `$DEEPCODE_HOME`, which hold raw text and so are the user's alone.
 
 use std::fs::OpenOptions;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use deepcode_platform::files::create_private_folder;
+
+/// Undo's copies of every project's files.
+pub fn checkpoints_folder(home: &Path) -> PathBuf {
+    home.join("checkpoints")
+}
 
 /// Options that give a new file mode 0600.
 pub fn private_file() -> OpenOptions {

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use deepcode_agent::{Agent, Error, MAX_KEY_BYTES, Options, Serve};
-use deepcode_config::Environment;
+use deepcode_config::{Environment, real_path};
 use deepcode_model::Template;
 use deepcode_protocol::{
     ConnectionSummary, ListModelsParams, RemoveConnectionParams, SetConnectionParams,
     TestConnectionParams,
 };
-use deepcode_workspace::{Workspace, real_path};
+use deepcode_workspace::Workspace;
 
 use crate::terminal::inert;
 

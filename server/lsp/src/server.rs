@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use deepcode_agent::{Agent, Serve};
-use deepcode_config::Config;
+use deepcode_config::{Config, real_path};
 use deepcode_protocol::{EVENT_METHOD, Request, SessionEvent};
-use deepcode_workspace::{TextChange, real_path};
+use deepcode_workspace::TextChange;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::notification::Notification;

@@ -132,7 +132,7 @@ impl Connection {
     }
 
     /// Whether it is known to need a key and has none. An extra header may stand in for one.
-    pub fn lacks_key(&self) -> bool {
+    pub(crate) fn lacks_key(&self) -> bool {
         self.key.is_none() && self.key_variable.is_some() && self.headers.is_empty()
     }
 

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use deepcode_config::{CONFIG_FILE, Config, PROJECT_HOOK_FILES, SECURITY_FILE, resolved};
+use deepcode_config::{
+    CONFIG_FILE, Config, PROJECT_HOOK_FILES, SECURITY_FILE, real_path, resolved,
+};
 use deepcode_platform::names;
 use deepcode_privacy::{SensitiveFiles, sensitive_refusal};
-use deepcode_workspace::real_path;
 
 use crate::{Decision, Verdict};
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use deepcode_config::{CREDENTIALS_FILE, Config, SETTINGS_FILE, resolved};
+use deepcode_config::{CREDENTIALS_FILE, Config, SETTINGS_FILE, checkpoints_folder, resolved};
 
 use crate::{dotenv, sources};
 
@@ -60,7 +60,7 @@ impl SensitiveFiles {
         let own = [
             config.home.join(CREDENTIALS_FILE),
             config.home.join(SETTINGS_FILE),
-            config.home.join("checkpoints"),
+            checkpoints_folder(&config.home),
             config.sessions_dir.clone(),
             config.logging.dir.clone(),
             sources::key_file(config),

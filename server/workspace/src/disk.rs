@@ -4,10 +4,11 @@ use std::fs::{self, Metadata};
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+use deepcode_config::real_path;
 use deepcode_platform::files;
 
 use crate::staged::Staged;
-use crate::{Bytes, Error, real_path};
+use crate::{Bytes, Error};
 
 /// The largest file that can be edited.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;

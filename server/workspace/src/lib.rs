@@ -2,7 +2,7 @@
 //!
 //! A [`Workspace`] mirrors the editor's buffers. Each session has a [`View`] of it: the disk,
 //! overlaid by those buffers, overlaid by the session's own pending hunks. Every path is a real
-//! path (see [`real_path`]) unless it is called the editor's.
+//! path (see [`deepcode_config::real_path`]) unless it is called the editor's.
 
 mod buffer;
 mod disk;
@@ -25,7 +25,6 @@ mod undo;
 mod view;
 mod workspace;
 
-pub use deepcode_config::real_path;
 pub use disk::MAX_FILE_BYTES;
 pub use editor::{BufferEdit, Editor};
 pub use error::Error;

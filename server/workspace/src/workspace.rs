@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use deepcode_config::real_path;
 use parking_lot::Mutex;
 use ropey::Rope;
 use tokio::sync::{MutexGuard, watch};
@@ -17,9 +18,7 @@ use crate::position::Grid;
 use crate::splice::Splices;
 use crate::state::{Awaited, SessionKey, State};
 use crate::undo::Tracker;
-use crate::{
-    BufferEdit, Editor, Encoding, Error, HunkId, LineBreaks, TextChange, TextRange, View, real_path,
-};
+use crate::{BufferEdit, Editor, Encoding, Error, HunkId, LineBreaks, TextChange, TextRange, View};
 
 /// How long an editor may take to answer a request.
 pub(crate) const ANSWER_TIME: Duration = Duration::from_secs(10);
@@ -151,11 +150,6 @@ impl Workspace {
 
     pub fn open_files(&self) -> Vec<PathBuf> {
         self.with(|state| state.buffers.0.iter().map(|buffer| buffer.path.clone()).collect())
-    }
-
-    /// The path that the editor opened a file by, or else `path` itself.
-    pub fn editor_path(&self, path: &Path) -> PathBuf {
-        self.with(|state| state.buffers.of_file(path).map_or(path, |it| &it.editor_path).into())
     }
 
     /// Signals whenever any session's hunks may have changed or moved.

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use deepcode_config::real_path;
 use deepcode_model::{Image, Message, ToolCall, UserMessage};
 use deepcode_protocol::{Attachment, Range};
-use deepcode_workspace::real_path;
 use serde_json::{Value, json};
 use url::Url;
 

@@ -5,8 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use deepcode_config::real_path;
 use deepcode_model::{Conversation, Message};
-use deepcode_workspace::real_path;
 use globset::Glob;
 
 use super::files::{Owner, is_there};

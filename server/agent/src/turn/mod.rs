@@ -166,7 +166,7 @@ impl Turn {
         agent.mcp.sync(&config);
         let roots = agent.workspace.roots();
         let State { access, model, planning, .. } = session.state.lock().clone();
-        let access = agent.options.access.or(access).unwrap_or(config.security.preset);
+        let access = agent.access(access, &config);
         let access = if planning { AccessPreset::ReadOnly } else { access };
         let guarantee = deepcode_tools::Sandbox::detect(&config.environment).guarantee();
         let policy = Policy::new(&config, access, &roots, guarantee);

@@ -3,15 +3,17 @@
 mod access;
 mod agent;
 mod connections;
+mod documents;
 mod hooks;
 mod layer;
 mod mcp;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use self::documents::Documents;
 use self::hooks::HookSource;
 use self::layer::{Author, Layer, Ledger};
-use crate::document::{Document, near_name};
+use crate::document::near_name;
 use crate::format::{
     CONFIG_FILE, ConfigFile, ConnectionVariables, CredentialsFile, Format, SECURITY_FILE,
     SETTINGS_FILE, SecurityFile, SettingsFile, VARIABLE_PREFIX, Variables,
@@ -45,31 +47,9 @@ pub(crate) fn resolve(
 ) -> Result<Config, ConfigError> {
     let home = environment.home()?;
     let project_root = resolved(project_root);
-    let unsaved_text =
-        |path: &Path| unsaved.filter(|(it, _)| resolved(it) == resolved(path)).map(|it| it.1);
-    let read = |path: &Path| match unsaved_text(path) {
-        Some(text) => Document::parse(path, text.to_owned()),
-        None => Document::read(path),
-    };
-    let real_home = resolved(&home);
-    let nearest = |name| {
-        // In the home folder, these names are no project's.
-        let user_home = environment.user_home().filter(|_| PROJECT_HOOK_FILES.contains(&name));
-        let user_home = user_home.map(resolved);
-        let is_users = |folder: &Path| {
-            folder.join(name).parent() == Some(&real_home) || Some(folder) == user_home.as_deref()
-        };
-        let folders = project_root.ancestors().filter(|folder| !is_users(folder));
-        let exists =
-            |path: &PathBuf| path.symlink_metadata().is_ok() || unsaved_text(path).is_some();
-        let path = folders.map(|folder| folder.join(name)).find(exists);
-        path.map_or_else(
-            || Document::parse(&project_root.join(name), String::new()),
-            |it| read(&it),
-        )
-    };
-
-    let (mut project, project_limits) = (nearest(CONFIG_FILE), nearest(SECURITY_FILE));
+    let files = Documents { environment, home: &home, project_root: &project_root, unsaved };
+    let (mut project, project_limits) =
+        (files.of_project(CONFIG_FILE), files.of_project(SECURITY_FILE));
     for key in USER_ONLY {
         if project.remove(key) {
             project.report(Severity::Warning, key, layer::FORBIDDEN);
@@ -78,35 +58,19 @@ pub(crate) fn resolve(
 
     let ledger = Ledger::default();
     let mut sources = Sources {
-        settings: ledger.layer(read(&home.join(SETTINGS_FILE)), Author::User),
-        credentials: ledger.layer(read(&home.join(CREDENTIALS_FILE)), Author::User),
-        user: ledger.layer(read(&home.join(CONFIG_FILE)), Author::User),
-        user_limits: ledger.layer(read(&home.join(SECURITY_FILE)), Author::User),
+        settings: ledger.layer(files.of_user(SETTINGS_FILE), Author::User),
+        credentials: ledger.layer(files.of_user(CREDENTIALS_FILE), Author::User),
+        user: ledger.layer(files.of_user(CONFIG_FILE), Author::User),
+        user_limits: ledger.layer(files.of_user(SECURITY_FILE), Author::User),
         project: ledger.layer(project, Author::Project { trusted: false }),
         project_limits: ledger.layer(project_limits, Author::Project { trusted: false }),
         connection_variables: ledger.variables(environment),
         variables: ledger.variables(environment),
     };
-    let user_hooks = HookSource::of_user(&ledger, read(&home.join(USER_HOOK_FILE)), &project_root);
+    let user_hooks = HookSource::of_user(&ledger, files.of_user(USER_HOOK_FILE), &project_root);
     let mut project_hooks =
-        PROJECT_HOOK_FILES.map(|name| HookSource::of_project(&ledger, nearest(name)));
-    // A link in the project can lead anywhere, and can change while the files do not.
-    let limits = &sources.project_limits;
-    let allowed = &limits.values.security.allowed_directories;
-    let folders = access::folders(limits, allowed, environment, &project_root);
-    let targets: Vec<_> = folders.iter().map(|folder| resolved(folder)).collect();
-    let mut trust = Trust::look_up(
-        &home,
-        &project_root,
-        &[
-            &sources.project.document(),
-            &limits.document(),
-            &project_hooks[0].layer.document(),
-            &project_hooks[1].layer.document(),
-        ],
-        &targets,
-        &Vec::from_iter(project_hooks.iter().flat_map(|source| source.scripts.values())),
-    );
+        PROJECT_HOOK_FILES.map(|name| HookSource::of_project(&ledger, files.of_project(name)));
+    let mut trust = trust(&sources, &project_hooks, &files);
     let author = Author::Project { trusted: trust.state == TrustState::Granted };
     (sources.project.author, sources.project_limits.author) = (author, author);
     project_hooks.iter_mut().for_each(|source| source.layer.author = author);
@@ -132,7 +96,7 @@ pub(crate) fn resolve(
         problems.extend(source.layer.into_problems());
     }
     problems.extend(misspelled_variables(environment));
-    problems.extend(unread_settings(&project_root, &real_home));
+    problems.extend(unread_settings(&project_root, &resolved(&home)));
     if problems.iter().any(|problem| problem.severity == Severity::Error) {
         return Err(ConfigError { problems });
     }
@@ -190,6 +154,27 @@ impl Sources<'_> {
         ]
         .concat()
     }
+}
+
+/// Whether the user trusts the project's files, as they are now.
+fn trust(sources: &Sources<'_>, hooks: &[HookSource<'_>; 2], files: &Documents<'_>) -> Trust {
+    // A link in the project can lead anywhere, and can change while the files do not.
+    let limits = &sources.project_limits;
+    let allowed = &limits.values.security.allowed_directories;
+    let folders = access::folders(limits, allowed, files.environment, files.project_root);
+    let targets: Vec<_> = folders.iter().map(|folder| resolved(folder)).collect();
+    Trust::look_up(
+        files.home,
+        files.project_root,
+        &[
+            &sources.project.document(),
+            &limits.document(),
+            &hooks[0].layer.document(),
+            &hooks[1].layer.document(),
+        ],
+        &targets,
+        &Vec::from_iter(hooks.iter().flat_map(|source| source.scripts.values())),
+    )
 }
 
 fn logging(Sources { settings, variables, .. }: &Sources<'_>, home: &Path) -> Logging {

@@ -9,12 +9,12 @@ use std::io::{IsTerminal, Read};
 use std::process::ExitCode;
 
 use deepcode_agent::{Agent, MAX_PROMPT_BYTES, Options, Serve};
-use deepcode_config::{AccessPreset, Environment};
+use deepcode_config::{AccessPreset, Environment, real_path};
 use deepcode_protocol::{
     Attachment, CancelTurnParams, EndReason, Event, GoalState, ListProposalsParams,
     NewSessionParams, SessionId, StartTurnParams,
 };
-use deepcode_workspace::{Workspace, real_path};
+use deepcode_workspace::Workspace;
 use serde_json::json;
 
 pub(crate) use self::diff::{print_diff, proposals};

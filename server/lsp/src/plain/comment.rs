@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use deepcode_agent::{Error, Result};
+use deepcode_config::real_path;
 use deepcode_protocol::SessionId;
-use deepcode_workspace::{Change, MAX_FILE_BYTES, Position, TextRange, real_path};
+use deepcode_workspace::{Change, MAX_FILE_BYTES, Position, TextRange};
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::{self as lsp, Location};
 

@@ -6,8 +6,7 @@ mod matching;
 mod permission;
 mod sight;
 
-use deepcode_config::AccessPreset;
-use deepcode_workspace::real_path;
+use deepcode_config::{AccessPreset, real_path};
 
 use self::files::File;
 use crate::action::ACCESS_PREFIX;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use deepcode_workspace::{Bytes, Error, real_path};
+use deepcode_config::real_path;
+use deepcode_workspace::{Bytes, Error};
 
 use super::text::Hidden;
 use crate::{Context, ToolError};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use deepcode_workspace::{Bytes, View, real_path};
+use deepcode_config::real_path;
+use deepcode_workspace::{Bytes, View};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::{WalkBuilder, WalkState};
 use parking_lot::Mutex;

@@ -4,9 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
+use deepcode_config::real_path;
 use deepcode_platform::files;
 use deepcode_policy::Access;
-use deepcode_workspace::real_path;
 
 use super::plan::{Plan, is_inside};
 

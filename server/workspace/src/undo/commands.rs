@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
+use deepcode_config::checkpoints_folder;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::checkpoint::{self, Record};
 use super::mirror::{Mirror, Node, Seen};
-use super::{Gap, STORE, Uncovered};
+use super::{Gap, Uncovered};
 use crate::{View, Workspace};
 
 /// File times come from a clock that lags by up to a tick of the kernel.
@@ -42,7 +43,7 @@ impl Tracker {
         let is_idle = self.running.is_empty();
         self.mirror.take_if(|mirror| is_idle && !mirror.serves(&roots));
         if self.mirror.is_none() {
-            self.mirror = Mirror::new(roots, home, &home.join(STORE)).ok();
+            self.mirror = Mirror::new(roots, home, &checkpoints_folder(home)).ok();
         }
     }
 }
@@ -60,7 +61,7 @@ impl Workspace {
         std::thread::spawn(move || {
             tracker.prepare(roots, &home);
             drop(tracker);
-            checkpoint::prune(&home.join(STORE));
+            checkpoint::prune(&checkpoints_folder(&home));
         });
     }
 

@@ -4,11 +4,12 @@ use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::path::Path;
 
+use deepcode_config::real_path;
 use deepcode_platform::files::{self, mode};
 use serde::{Deserialize, Serialize};
 
 use crate::lines::{same_content, without_mark};
-use crate::{Bytes, Error, disk, real_path, stored_text};
+use crate::{Bytes, Error, disk, stored_text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Entry {

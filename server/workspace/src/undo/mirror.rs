@@ -107,7 +107,7 @@ impl Mirror {
         create_private_folder(store)?;
         let mut mirror = Self {
             roots,
-            home: crate::real_path(home)?,
+            home: deepcode_config::real_path(home)?,
             ignores: Vec::new(),
             watcher: Watcher::start(),
             folders: HashMap::new(),

@@ -26,11 +26,9 @@ use crate::state::Session;
 use crate::view::none;
 use crate::{Error, HunkId, View};
 
-const STORE: &str = "checkpoints";
-
 /// The folder for one session's checkpoints, within the folder of all stored state.
 pub fn checkpoint_folder(home: &Path, session: &str) -> PathBuf {
-    home.join(STORE).join(session)
+    deepcode_config::checkpoints_folder(home).join(session)
 }
 
 /// How an undo or redo went.

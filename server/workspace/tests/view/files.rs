@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
+use deepcode_config::real_path;
 use deepcode_workspace::*;
 
 use crate::bench::Bench;

@@ -13,10 +13,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deepcode_agent::{Error, Result, Serve};
-use deepcode_config::{create_private_folder, private_file, project_key};
+use deepcode_config::{create_private_folder, private_file, project_key, real_path};
 use deepcode_protocol::{Event, PermissionRequest, ResumeSessionParams, SessionEvent};
 use deepcode_text::{code_block, count};
-use deepcode_workspace::{Editor, TextChange, real_path};
+use deepcode_workspace::{Editor, TextChange};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempPath;
