@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use schemars::generate::SchemaSettings;
 
 use crate::tool::{Context, Output, Tool, ToolError};
-use crate::{bash, files, mcp};
+use crate::{code, files, mcp, search, shell, web, work};
 
 /// In the order that the model sees them.
 const TOOLS: &[Entry] = &[
@@ -19,24 +19,21 @@ const TOOLS: &[Entry] = &[
     entry::<files::ApplyPatch>(),
     entry::<files::Glob>(),
     entry::<files::Grep>(),
-    entry::<bash::Bash>(),
-    entry::<crate::web::WebSearch>(),
-    entry::<crate::web::WebFetch>(),
-    entry::<crate::checklist::Checklist>(),
-    entry::<crate::ask_user::AskUser>(),
-    entry::<crate::remember::Remember>(),
-    entry::<crate::skill::LoadSkill>(),
-    entry::<crate::agent::StartAgent>(),
+    entry::<shell::Bash>(),
+    entry::<web::WebSearch>(),
+    entry::<web::WebFetch>(),
+    entry::<work::Checklist>(),
+    entry::<work::AskUser>(),
+    entry::<work::Remember>(),
+    entry::<work::LoadSkill>(),
+    entry::<work::agent::StartAgent>(),
 ];
 
 /// Too seldom needed to be described in every request. The search tool names and reaches them.
-const RARE: &[Entry] = &[
-    entry::<crate::goal::GoalCall>(),
-    entry::<crate::process::Process>(),
-    entry::<crate::code::Code>(),
-];
+const RARE: &[Entry] =
+    &[entry::<work::goal::GoalCall>(), entry::<shell::Process>(), entry::<code::Code>()];
 
-const SEARCH: Entry = entry::<crate::search::Search>();
+const SEARCH: Entry = entry::<search::Search>();
 
 /// The tools as they are described to the model.
 pub fn specs() -> &'static [ToolSpec] {

@@ -2,6 +2,7 @@
 //! bounded.
 
 mod background;
+mod bash;
 mod capture;
 mod hook;
 mod line;
@@ -22,8 +23,9 @@ use deepcode_workspace::{Differs, View};
 use parking_lot::Mutex;
 use tokio::process::Command;
 
-pub(crate) use self::background::Wait;
 pub use self::background::{Background, StoredBackground};
+pub(crate) use self::background::{Process, Wait};
+pub(crate) use self::bash::Bash;
 use self::capture::Capture;
 pub(crate) use self::capture::bounded;
 pub use self::hook::{HookOutput, run_hook};

@@ -2,6 +2,7 @@
 
 mod job;
 mod log;
+mod process;
 mod tether;
 
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ use tokio::process::Command;
 
 use self::job::Job;
 pub(crate) use self::job::Wait;
+pub(crate) use self::process::Process;
 use self::tether::{Mark, Tether};
 use super::{not_run, prepare};
 use crate::tool::blocking;

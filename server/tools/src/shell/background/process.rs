@@ -4,7 +4,7 @@ use deepcode_policy::Action;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::bash::wait;
+use crate::shell::bash::wait;
 use crate::tool::{Context, Output, Tool, ToolError};
 
 const DEFAULT_SECONDS: f64 = 10.0;

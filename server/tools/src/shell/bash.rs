@@ -8,8 +8,7 @@ use regex::RegexBuilder;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::process::Process;
-use crate::shell::{self, Ending, Wait};
+use crate::shell::{self, Ending, Process, Wait};
 use crate::tool::{Context, Output, Tool, ToolError};
 
 const DEFAULT_SECONDS: f64 = 120.0;
