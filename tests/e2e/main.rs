@@ -1,25 +1,13 @@
-//! End-to-end tests of the real binary, one module a topic.
+//! End-to-end tests of the real binary, one folder for each part of the product.
 //!
 //! They belong to the `deepcode` package so that Cargo builds the binary first:
 //! `cargo test -p deepcode --test e2e FILTER`.
 
-mod agent_loop;
-mod background;
-mod bad_input;
-mod bad_requests;
-mod code_mode;
-mod connections;
-mod context;
-mod doctor;
-mod door;
-mod editor_traps;
-mod editor_views;
-mod failures;
-mod file_edits;
-mod file_search;
-mod file_secrets;
-mod goal_reviewer;
-mod goals;
+mod abuse;
+mod agent;
+mod architecture;
+mod cli;
+mod editors;
 mod harness;
 mod hooks;
 mod install;
@@ -38,18 +26,9 @@ mod real_neovim;
 mod review;
 mod review_mixed;
 mod run;
+mod model;
+mod safety;
 mod sandbox;
-mod sandbox_trials;
-mod session_faults;
-mod sessions;
-mod settings;
-mod shell;
-mod shortcuts;
-mod skills;
-mod soak;
-mod stock_editors;
-mod sub_agents;
-mod transport;
-mod undo;
-mod web;
-mod windows;
+mod session;
+mod tools;
+mod workspace;

@@ -31,7 +31,7 @@ pub use planted::{Planted, planted_secrets};
 pub use process::{Outcome, Process};
 pub use project::Project;
 pub use provider::{
-    Gate, Message, Provider, Reply, Request, Vendor, bash, call, edit, read, say, write,
+    Gate, Message, Provider, Reply, Request, Vendor, bash, call, edit, patch, read, say, write,
 };
 pub use serde_json::{Value, json};
 

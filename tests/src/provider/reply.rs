@@ -161,6 +161,11 @@ pub fn edit(path: &str, old: &str, new: &str) -> Reply {
     call("edit", json!({"file_path": path, "old_string": old, "new_string": new}))
 }
 
+/// `body` is what stands between the first line and the last.
+pub fn patch(body: &str) -> Reply {
+    call("apply_patch", json!({"patch": format!("*** Begin Patch\n{body}\n*** End Patch")}))
+}
+
 pub fn bash(command: &str) -> Reply {
     call("bash", json!({"command": command}))
 }

@@ -8,10 +8,6 @@ fn proposing(replies: impl IntoIterator<Item = Reply>) -> Provider {
     Provider::start(replies.into_iter().chain([say("Done.")]))
 }
 
-fn patch(body: &str) -> Reply {
-    call("apply_patch", json!({"patch": format!("*** Begin Patch\n{body}*** End Patch\n")}))
-}
-
 /// A stock editor sends no events, so its sessions are driven by commands.
 fn accept(editor: &Editor) -> Result<Value, Value> {
     editor.response(start_accepting(editor))
@@ -81,7 +77,7 @@ fn an_edit_that_is_confirmed_but_not_made_stays_pending() {
 
 #[test]
 fn a_file_that_appeared_meanwhile_is_neither_emptied_nor_overwritten() {
-    let changes = || patch("*** Add File: new\n+x\n*** Update File: a\n*** Move to: moved\n");
+    let changes = || patch("*** Add File: new\n+x\n*** Update File: a\n*** Move to: moved");
     let provider = Provider::start([changes(), say("Done."), changes(), say("Done.")]);
     let project = Project::new(&provider).file("a", TEXT);
     let editors = stock_editors(&project);

@@ -2,7 +2,7 @@
 
 use deepcode_tests::*;
 
-use crate::goals::{SET, assert_state, claim, fix, goal, goal_tool, project};
+use crate::agent::goals::{SET, assert_state, claim, fix, goal, goal_tool, project};
 
 const AGREES: &str = "Nothing is missing.\nVERDICT: COMPLETE";
 

@@ -2,13 +2,11 @@
 
 use deepcode_tests::*;
 
+use super::context::prose;
+
 fn connected(template: &str, provider: &Provider, model: Value) -> Project {
     let profile = json!({"template": template, "apiBase": provider.url(), "manualModels": [model]});
     Project::unconnected().user_config(json!({"providers": {"profiles": {"p": profile}}}))
-}
-
-fn prose(lines: usize) -> String {
-    (0..lines).map(|line| format!("This is line {line} of some notes on the weather.\n")).collect()
 }
 
 /// Like Ollama, it tells of loaded models alone, and takes a prompt of any size.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use deepcode_tests::*;
 
-use crate::sessions::run_session;
+use crate::session::sessions::run_session;
 
 fn session_file(project: &Project) -> PathBuf {
     project.shell("ls ~/.deepcode/sessions/*/*.jsonl").trim().into()
@@ -166,7 +166,7 @@ fn a_session_of_the_first_format_opens_whole() {
     let project = Project::new(&provider).file("a.txt", "one\ntwo\n");
     run_session(&project, "Make the folder for sessions.");
     let root = project.root().to_str().unwrap();
-    let stored = include_str!("../fixtures/session-v1.jsonl")
+    let stored = include_str!("../../fixtures/session-v1.jsonl")
         .replace("\"/project", &format!("\"{root}"))
         .replace("~1project", &root.replace('/', "~1"))
         .replace("\"/home", &format!("\"{}", project.home().display()));

@@ -3,8 +3,8 @@
 use deepcode_tests::*;
 
 use super::chat::{Chat, PROMPT};
-use crate::goals;
-use crate::plans::{checklist, plan, which_colour};
+use crate::agent::goals;
+use crate::agent::plans::{checklist, plan, which_colour};
 
 impl Chat {
     #[track_caller]

@@ -2,7 +2,7 @@
 
 use deepcode_tests::*;
 
-use crate::shell::{held_pipe, wait_for_release};
+use crate::tools::shell::{held_pipe, wait_for_release};
 
 fn start(command: &str, until: &str) -> Reply {
     call("bash", json!({"command": command, "background": true, "until": until}))
@@ -324,7 +324,7 @@ fn a_gigabyte_of_output_takes_little_memory_and_disk() {
     assert_contains(result, "\nend\n[Background command 1 is running. 99");
     let stored: u32 = project.shell("du -sk ~/.deepcode | cut -f1").trim().parse().unwrap();
     assert!(stored < 2000, "{stored} kB");
-    crate::shell::assert_little_memory(&editor);
+    crate::tools::shell::assert_little_memory(&editor);
 }
 
 /// Serves the files of its folder, on a port that it prints.

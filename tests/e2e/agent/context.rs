@@ -27,7 +27,7 @@ fn scripted(window: u64, script: impl IntoIterator<Item = Reply>) -> Provider {
     provider_with_window(window, move || script.next().expect("the script ran out"))
 }
 
-fn prose(lines: usize) -> String {
+pub(super) fn prose(lines: usize) -> String {
     (0..lines).map(|line| format!("This is line {line} of some notes on the weather.\n")).collect()
 }
 

@@ -2,8 +2,8 @@
 
 use deepcode_tests::*;
 
-use crate::file_edits::{apply, patch, replace_all};
-use crate::file_search::grep;
+use crate::tools::file_edits::{apply, replace_all};
+use crate::tools::file_search::grep;
 
 fn random(length: usize, step: usize) -> String {
     let letters = b"q7RwZ2mKx9TbV4nLp8HcY3dGf6JsW5aNe1UkB";

@@ -244,7 +244,7 @@ fn a_cancelled_command_is_undone_and_one_cut_off_by_a_crash_is_named() {
 fn a_fork_undoes_what_it_accepted_after_its_parent_was_deleted() {
     let provider = Provider::start([edit("a", "one", "1"), say("Done."), say("Hello.")]);
     let project = Project::new(&provider).file("a", TEXT);
-    let parent = crate::sessions::run_session(&project, "Go");
+    let parent = crate::session::sessions::run_session(&project, "Go");
     project.deepcode(&["run", "--continue", "Second"]).success();
     let fork = project.deepcode(&["session", "fork"]).success().stdout;
     project.deepcode(&["session", "delete", &parent]).success();

@@ -10,7 +10,7 @@ macro_rules! names {
 const REQUESTS: &[(&str, &str)] = deepcode_protocol::with_requests!(names);
 
 fn cases(strings: Value) -> Cases {
-    let schema = serde_json::from_str(include_str!("../../../protocol/schema.json")).unwrap();
+    let schema = serde_json::from_str(include_str!("../../../../protocol/schema.json")).unwrap();
     Cases { schema, strings }
 }
 

@@ -1,188 +1,8 @@
-//! Commands run on pending edits, and the project stays as it is.
-#![cfg(target_os = "linux")]
+//! What a trial sees, what becomes of what it writes, and when there can be none.
 
 use std::collections::BTreeMap;
 
-use deepcode_tests::*;
-
-use crate::sandbox::{self, Kind};
-
-const TRIAL: &str = "[A trial";
-
-fn project() -> Project {
-    sandbox::project(Kind::Bubblewrap)
-}
-
-fn allowing_commands(project: Project) -> Project {
-    project.user_config(json!({"security": {"permissions": {"bash": "allow"}}}))
-}
-
-/// One turn for each list of calls.
-fn turns<const N: usize>(turns: [Vec<Reply>; N]) -> Provider {
-    Provider::start(turns.into_iter().flat_map(|calls| calls.into_iter().chain([say("Done.")])))
-}
-
-/// What the newest trial printed.
-fn printed(provider: &Provider) -> String {
-    let result = provider.results().pop().unwrap();
-    result.split_once(TRIAL).unwrap_or_else(|| panic!("no trial: {result}")).0.trim_end().to_owned()
-}
-
-/// Every name, time, mode and byte, of `.git` too.
-fn fingerprint(project: &Project) -> String {
-    project.shell("find . -printf '%p %m %T@ %C@\\n' -type f -exec cksum {} + | sort")
-}
-
-fn check(session: &Session) -> Value {
-    session.request("proposal/list", json!({}))["check"].clone()
-}
-
-/// `source` holds `answer0`, and the test wants `answer5`.
-fn five_rounds(project: Project, source: &str, command: &str) {
-    let round =
-        |n: u32| [edit(source, &format!("answer{}", n - 1), &format!("answer{n}")), bash(command)];
-    let provider = turns([(1..=5).flat_map(round).collect()]);
-    let project = project.connect(&provider);
-    let before = fingerprint(&project);
-    let editor = project.editor().start();
-    let session = editor.session();
-    let turn = session.ask_and_answer("Go", "session");
-    assert_eq!(turn.all("permissionRequested").len(), 1);
-    let codes =
-        turn.all("toolEnded").into_iter().filter_map(|ended| ended["facts"]["exitCode"].as_i64());
-    assert_eq!(
-        Vec::from_iter(codes.map(|code| code == 0)),
-        [false, false, false, false, true],
-        "{:#?}",
-        provider.results()
-    );
-    assert_eq!(check(&session)["text"], format!("`{command}` passed on these changes"));
-    assert_eq!(fingerprint(&project), before);
-    session.accept_all();
-    project.shell(command);
-}
-
-const MANIFEST: &str = "[package]\nname = \"sample\"\nedition = \"2021\"\n[workspace]\n";
-
-#[test]
-fn real_runners_take_five_rounds_with_one_question_in_rust() {
-    let source =
-        "pub const A: &str = \"answer0\";\n#[test] fn right() { assert!(A.ends_with('5')); }\n";
-    five_rounds(
-        project().file("Cargo.toml", MANIFEST).file("src/lib.rs", source),
-        "src/lib.rs",
-        "cargo test --lib",
-    );
-}
-
-#[test]
-fn real_runners_take_five_rounds_with_one_question_in_node() {
-    let project = project()
-        .file("package.json", r#"{"scripts": {"test": "node test.js"}}"#)
-        .file("a.js", "module.exports = 'answer0';\n")
-        .file("test.js", "require('assert').equal(require('./a'), 'answer5');\n");
-    five_rounds(project, "a.js", "npm test");
-}
-
-#[test]
-fn real_runners_take_five_rounds_with_one_question_in_python() {
-    let project = project()
-        .file("a.py", "A = 'answer0'\n")
-        .file("test_a.py", "import a\ndef test_a():\n    assert a.A == 'answer5'\n");
-    five_rounds(project, "a.py", "pytest");
-}
-
-/// `command` builds `source` and prints its word. Every version has the same size.
-fn never_stale(project: Project, source: &str, command: &str) {
-    let provider = turns([
-        vec![write("notes", "pending\n"), edit(source, "one", "two"), bash(command)],
-        vec![edit(source, "two", "six"), bash(command)],
-        vec![bash(command)],
-    ]);
-    let project = allowing_commands(project.connect(&provider));
-    assert_eq!(project.shell(command), "one\n");
-    let editor = project.editor().start();
-    let session = editor.session();
-    for word in ["two", "six"] {
-        session.ask("Go");
-        assert_eq!(printed(&provider), word);
-    }
-    session.reject(
-        session.hunks().iter().find(|hunk| string(&hunk["newText"]).contains("six")).unwrap(),
-    );
-    session.ask("Go");
-    assert_eq!(printed(&provider), "one");
-    assert_eq!(project.shell(command), "one\n");
-}
-
-fn rust_program() -> Project {
-    project().file("Cargo.toml", MANIFEST).file("src/main.rs", "fn main() { println!(\"one\"); }\n")
-}
-
-fn made_by_make() -> Project {
-    project()
-        .file("Makefile", "out: in\n\trm -f out; cp in out\n")
-        .file("in", "one\n")
-        .file(".gitignore", "out\n")
-}
-
-#[test]
-fn real_runners_never_use_a_stale_build() {
-    never_stale(rust_program(), "src/main.rs", "cargo run -q");
-    let elsewhere = rust_program();
-    let target = elsewhere.path("../target");
-    never_stale(elsewhere.env("CARGO_TARGET_DIR", target), "src/main.rs", "cargo run -q");
-    never_stale(made_by_make(), "in", "make -s && cat out");
-    never_stale(project().file("a.py", "print('one')\n"), "a.py", "python3 -c 'import a'");
-}
-
-#[test]
-fn real_runners_rebuild_only_what_changed() {
-    let provider = turns([vec![
-        edit("part/src/lib.rs", "1", "2"),
-        bash("cargo test"),
-        edit("src/main.rs", "one", "two"),
-        bash("cargo test"),
-        bash("cargo test"),
-    ]]);
-    let package = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
-    let project = allowing_commands(rust_program().connect(&provider))
-        .file(
-            "Cargo.toml",
-            format!("{MANIFEST}[dependencies]\npart.path = \"part\"\nrest.path = \"rest\"\n"),
-        )
-        .file("part/Cargo.toml", package("part"))
-        .file("part/src/lib.rs", "pub const A: u8 = 1;\n")
-        .file("rest/Cargo.toml", package("rest"))
-        .file("rest/src/lib.rs", "");
-    project.shell("cargo test");
-    let editor = project.editor().start();
-    editor.session().ask("Go");
-    let results = provider.results();
-    let compiled = |result: &str| {
-        ["rest", "part", "sample"].map(|name| result.contains(&format!("Compiling {name}")))
-    };
-    assert_eq!(
-        [1, 3, 4].map(|at| compiled(&results[at])),
-        [[false, true, true], [false, false, true], [false; 3]],
-        "{results:#?}"
-    );
-}
-
-#[test]
-fn real_runners_are_not_misled_by_a_build_of_the_users_own() {
-    let provider = turns([
-        vec![edit("in", "one", "two"), bash("sh -c 'touch $TMPDIR/a'")],
-        vec![bash("make -s && cat out")],
-    ]);
-    let project = allowing_commands(made_by_make().connect(&provider));
-    let editor = project.editor().start();
-    let session = editor.session();
-    session.ask("Go");
-    project.shell("make");
-    session.ask("Go");
-    assert_eq!(printed(&provider), "two");
-}
+use super::*;
 
 #[test]
 fn changes_to_sources_become_proposals_and_output_stays_private() {
@@ -326,105 +146,6 @@ fn without_overlays_edits_are_accepted_first_and_doctor_says_why() {
 }
 
 #[test]
-fn the_check_turns_stale_with_the_text_and_one_action_runs_it_again() {
-    let provider =
-        turns([vec![write("a", "a\n"), write("b", "b\n"), write("c", "c\n"), bash("sh test")]]);
-    let project = project().connect(&provider).file("test", "test -f c");
-    let editor = project.editor().start();
-    let session = editor.session();
-    session.ask_and_answer("Go", "once");
-    let state = || ["passed", "stale"].map(|field| check(&session)[field] == true);
-    session.accept(&session.hunks()[0]);
-    assert_eq!(state(), [true, false]);
-    session.reject(&session.hunks()[1]);
-    assert_eq!(state(), [true, true]);
-    assert_contains(session.ask("/check").text_of("notice"), "`sh test` failed on these changes");
-    assert_eq!(state(), [false, false]);
-    editor.open("test");
-    editor.replace("test", "c", "b");
-    assert_eq!(state(), [false, true]);
-    session.ask("/check");
-    assert_eq!(state(), [true, false]);
-
-    project.write("a", "changed by another program\n");
-    while !state()[1] {
-        session.next("proposalsChanged");
-    }
-}
-
-#[test]
-fn a_check_passes_beside_output_and_once_its_new_files_are_tested() {
-    let line = "sh a && echo same > built/kept && echo new > built/out && echo made > b";
-    let provider = turns([vec![write("a", "true\n"), bash(line)]]);
-    let project = allowing_commands(project().connect(&provider))
-        .file("built/kept", "same\n")
-        .file(".gitignore", "built\n");
-    project.shell("git init -q && git add -f built");
-    let editor = project.editor().start();
-    let session = editor.session();
-    session.ask("Go");
-    assert_eq!(check(&session)["passed"], false);
-    session.ask("/check");
-    assert_eq!(check(&session)["passed"], true, "{}", check(&session));
-}
-
-#[test]
-fn no_check_passes_on_what_the_review_lacks() {
-    for (lines, text) in [
-        (&["sh test", "mkdir made && ls"][..], "`sh test` failed on these changes"),
-        (&["sed -i s/bad/good/ image", "sh test"], "but with a change to image that cannot"),
-        (&["chmod +x a", "./a"], "but with a change to a that cannot"),
-        (&["ln -s a link", "sh link"], "but with a change to link that cannot"),
-        (&["echo true > vendor/test", "sh vendor/test"], "but with a change to vendor/test that"),
-        (&["rm -r vendor", "sh a"], "but with a change to vendor/test that cannot"),
-        (&["sh a && echo false > b"], "but it created b, which it may not have tested"),
-    ] {
-        let calls = [write("a", "true\n")].into_iter().chain(lines.iter().map(|line| bash(line)));
-        let provider = turns([calls.collect()]);
-        let project = allowing_commands(project().connect(&provider))
-            .file("image", "bad\0")
-            .file("test", "grep -q good image")
-            .file("vendor/test", "false")
-            .file(".gitignore", "vendor\n");
-        project.shell("git init -q && git add -f vendor");
-        let editor = project.editor().start();
-        let session = editor.session();
-        session.ask("Go");
-        assert_contains(string(&check(&session)["text"]), text);
-        assert_eq!(check(&session)["passed"], false);
-    }
-}
-
-#[test]
-fn a_stock_editor_and_the_terminal_show_the_check() {
-    let calls = || turns([vec![edit("a", "one", "two"), bash("sh test")]]);
-    let provider = calls();
-    let project = allowing_commands(project().connect(&provider))
-        .file("a", "one\n")
-        .file("test", "grep -q two a");
-    assert_contains(
-        project.deepcode(&["run", "Go"]).success().stderr,
-        "`sh test` passed on these changes.",
-    );
-
-    let provider = calls();
-    let project = project.connect(&provider);
-    let editor = project.editor().stock().start();
-    editor.open("a");
-    editor.ask("Go");
-    let wait_for_hint = |text: &str| {
-        editor.wait_for_diagnostics_that("a", |hints| {
-            hints.iter().any(|hint| string(&hint["message"]).contains(text))
-        })
-    };
-    wait_for_hint("passed on these changes");
-    editor.replace("a", "one\n", "one\nmore\n");
-    wait_for_hint("passed on earlier text");
-    editor.pick_action("a", &editor.range_of("a", "more"), "Run again");
-    wait_for_hint("passed on these changes");
-}
-
-#[test]
 fn the_user_types_saves_and_switches_branch_during_a_trial() {
     let line = "sed -i s/one/formatted/ typed saved switched calm; echo waiting; cat ../outside/go";
     for action in ["typed", "saved", "switched"] {
@@ -537,12 +258,6 @@ fn a_command_reads_exactly_the_view() {
         for step in 1..=25 {
             let (name, other) =
                 (NAMES[random.usize(..NAMES.len())], NAMES[random.usize(..NAMES.len())]);
-            let patch = |body: String| {
-                call(
-                    "apply_patch",
-                    json!({"patch": format!("*** Begin Patch\n{body}\n*** End Patch")}),
-                )
-            };
             let change = match (random.u8(..9), view.get(name).copied()) {
                 (0, _) => {
                     session.accept_all();
@@ -555,13 +270,13 @@ fn a_command_reads_exactly_the_view() {
                     None
                 }
                 (2, Some(_)) => {
-                    view.remove(name).map(|_| patch(format!("*** Delete File: {name}")))
+                    view.remove(name).map(|_| patch(&format!("*** Delete File: {name}")))
                 }
                 (3, Some(_)) => view.remove(name).map(|_| bash(&format!("rm './{name}'"))),
                 (4, Some(old)) if !view.contains_key(other) => {
                     view.remove(name);
                     view.insert(other, step);
-                    Some(patch(format!(
+                    Some(patch(&format!(
                         "*** Update File: {name}\n*** Move to: {other}\n@@\n-{old}\n+{step}"
                     )))
                 }

@@ -13,10 +13,6 @@ pub(crate) fn apply(
     (project, provider.results())
 }
 
-pub(crate) fn patch(body: &str) -> Reply {
-    call("apply_patch", json!({"patch": format!("*** Begin Patch\n{body}\n*** End Patch")}))
-}
-
 pub(crate) fn replace_all(path: &str, old: &str, new: &str) -> Reply {
     call(
         "edit",

@@ -141,8 +141,11 @@ fn a_terminal_gets_a_status_line_questions_and_a_coloured_diff() {
 #[test]
 #[cfg(target_os = "linux")]
 fn on_a_terminal_a_question_is_answered_and_a_plan_is_edited() {
-    let provider =
-        Provider::start([crate::plans::which_colour(), crate::plans::plan(), say("Done.")]);
+    let provider = Provider::start([
+        crate::agent::plans::which_colour(),
+        crate::agent::plans::plan(),
+        say("Done."),
+    ]);
     let project = Project::new(&provider).env("EDITOR", "sed -i s/a.txt/b.txt/");
     let mut run = on_a_terminal(&project, "/plan Paint it.");
     for (shown, typed) in [("3. Skip", "Teal\n"), ("e to edit it", "e\n"), ("Write b.txt", "1\n")] {
@@ -157,8 +160,8 @@ fn on_a_terminal_a_question_is_answered_and_a_plan_is_edited() {
 #[test]
 fn a_goal_ends_with_its_evidence_and_its_diff_once() {
     for flags in [&[][..], &["--apply"]] {
-        let provider = Provider::start([crate::goals::fix(), crate::goals::claim()]);
-        let project = crate::goals::project(&provider);
+        let provider = Provider::start([crate::agent::goals::fix(), crate::agent::goals::claim()]);
+        let project = crate::agent::goals::project(&provider);
         let goal = ["run", "--goal", "Make it right", "--check", "true"];
         let run = project.deepcode(&[&goal, flags].concat()).success();
         assert_eq!(run.stderr.matches("`true` passed:").count(), 1, "{}", run.stderr);

@@ -1,89 +1,10 @@
-//! What commands can and cannot do in each of the Linux sandboxes.
-#![cfg(target_os = "linux")]
+//! What a command reaches, and how it is given more.
 
 use std::io::Write;
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
-use std::path::Path;
 
-use deepcode_tests::*;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
-    Bubblewrap,
-    Landlock,
-}
-
-const KINDS: [Kind; 2] = [Kind::Bubblewrap, Kind::Landlock];
-
-/// Away from `/tmp`, which bubblewrap replaces: what is beside the project is then in sight.
-pub(crate) fn project(kind: Kind) -> Project {
-    let project = Project::under(Path::new(env!("CARGO_TARGET_TMPDIR")))
-        .file("~/.gitconfig", "[user]\nname = Tests\nemail = tests@example.com\n")
-        .file("../outside/kept", "kept");
-    // Also keeps git from finding the repository that the tests are built in.
-    project.shell("git init -q");
-    if kind == Kind::Landlock {
-        project.write(
-            "../bin/bwrap",
-            "#!/bin/sh\necho 'No permissions to create new namespace' >&2\nexit 1\n",
-        );
-        project.shell("chmod +x ../bin/bwrap");
-    }
-    // The toolchain itself, since rustup would look for one in the scratch home folder.
-    let rust = Path::new(env!("CARGO")).parent().unwrap().display();
-    let path = format!(
-        "{}:{rust}:{}",
-        project.path("../bin").display(),
-        project.shell("printf %s \"$PATH\"")
-    );
-    project.env("PATH", path)
-}
-
-/// Has this shell line run, with the same arguments, whenever `bwrap` is started.
-pub(crate) fn before_bubblewrap(project: &Project, line: &str) {
-    let real = project.shell("command -v bwrap");
-    project.write("../bin/bwrap", format!("#!/bin/sh\n{line}\nexec {} \"$@\"\n", real.trim()));
-    project.shell("chmod +x ../bin/bwrap");
-}
-
-/// Runs a turn of these calls, and returns the questions that it asked and the results.
-fn play(
-    project: &Project,
-    calls: impl IntoIterator<Item = Reply>,
-    decision: &str,
-) -> (Vec<Value>, Vec<String>) {
-    let provider = Provider::start(calls.into_iter().chain([say("Done.")]));
-    let project = project.clone().connect(&provider);
-    let editor = project.editor().start();
-    project.write("../outside/server", editor.server_id().to_string());
-    let turn = editor.session().ask_and_answer("Go", decision);
-    (turn.all("permissionRequested").into_iter().cloned().collect(), provider.results())
-}
-
-/// Runs each line from a script that a rule allows, so that only the sandbox stands in its way.
-/// Every offer of more access is turned down.
-fn allowed(project: &Project, lines: &[&str]) -> Vec<String> {
-    play(project, scripts(project, lines), "deny").1
-}
-
-fn scripts(project: &Project, lines: &[&str]) -> Vec<Reply> {
-    project
-        .clone()
-        .user_config(json!({"security": {"permissions": {"bash": {"./step*": "allow"}}}}));
-    let script = |(number, line)| {
-        project.write(&format!("step{number}"), format!("#!/bin/bash\n{line}\n"));
-        project.shell(&format!("chmod +x step{number}"));
-        bash(&format!("./step{number}"))
-    };
-    lines.iter().enumerate().map(script).collect()
-}
-
-fn unasked(project: &Project, lines: &[&str]) -> Vec<String> {
-    let (questions, results) = play(project, lines.iter().map(|line| bash(line)), "deny");
-    assert_eq!(questions, Vec::<Value>::new());
-    results
-}
+use super::*;
 
 /// A loopback server outside the sandbox, and a line that prints its greeting.
 fn server() -> String {
@@ -175,87 +96,6 @@ fn a_sensitive_file_made_during_the_session_is_hidden_too() {
 }
 
 #[test]
-fn hiding_changes_nothing_that_git_reports_or_commits() {
-    for kind in KINDS {
-        let project = project(kind).file("same.pem", "one\n").file("changed.key", "one\n");
-        project.shell("git add .; git commit -qm first; echo two >> changed.key; echo A=b > .env; touch same.pem");
-        let lines = ["git status --short", "git diff --stat"];
-        assert_eq!(
-            unasked(&project, &lines),
-            lines.map(|line| project.shell(line).trim_end().to_owned())
-        );
-        assert_eq!(allowed(&project, &["git commit -qam second"]), ["[exit code 0]"], "{kind:?}");
-        assert_eq!(project.shell("git show HEAD:same.pem HEAD:changed.key"), "one\none\ntwo\n");
-    }
-}
-
-#[test]
-fn git_prints_no_hidden_file_from_the_tree_or_the_history() {
-    for kind in KINDS {
-        let project = [".env", "a/Server.KEY", "my notes/plan", "payroll/list"]
-            .iter()
-            .fold(project(kind), |project, file| project.file(file, "marmalade\n"))
-            .file(".env.example", "toast\n")
-            .file("marked", "butter\n")
-            .file("~/.config/git/attributes", "marked -diff")
-            .file(".deepcode_security.yaml", "security: {blocked_directories: [payroll]}");
-        project.shell("git add .; git commit -qm first; git rm -q .env; git commit -qm second");
-        project.write("a/Server.KEY", "more marmalade\n");
-        let lines = [
-            "git log -p",
-            "git status --short",
-            "git diff",
-            "git show",
-            "git grep marm",
-            "git ls-files | xargs cat",
-            "git status; grep -r marm .",
-        ];
-        let project = project
-            .user_config(json!({"security": {"permissions": {"read": {"my notes/": "deny"}}}}));
-        let (_, results) = play(&project, lines.map(bash), "once");
-        for result in &results {
-            assert_lacks(result, "marmalade");
-        }
-        assert_contains(&results[0], "+toast");
-        assert_lacks(&results[0], "butter");
-        assert_eq!(results[1], project.shell(lines[1]).trim_end(), "{kind:?}");
-        assert_contains(&results[2], "b/a/Server.KEY");
-        assert_contains(&results[6], "Run git in a call of its own");
-    }
-}
-
-#[test]
-fn a_commit_does_not_take_a_blocked_folder_for_deleted() {
-    let project = project(Kind::Bubblewrap)
-        .file("payroll/list", "")
-        .file(".deepcode_security.yaml", "security: {blocked_directories: [payroll]}");
-    project.shell("git add .; git commit -qm first");
-    play(&project, [bash("git commit -qa --allow-empty -m second")], "once");
-    assert_eq!(project.shell("git show --name-only --format=%s"), "second\n");
-}
-
-#[test]
-fn git_asks_where_the_repository_names_a_program() {
-    let project = project(Kind::Bubblewrap);
-    project.shell("git init -q --bare inner");
-    let asks = |line| play(&project, [bash(line)], "deny").0.len();
-    assert_eq!(
-        [asks("git status"), asks("git -C inner log"), asks("cd inner && git log")],
-        [0, 1, 1]
-    );
-    for (setting, questions) in [
-        ("[core] FSMonitor = echo", 1),
-        ("[diff \"a=b\"]\r\n\ttextconv=echo", 1),
-        ("[include]\npath = more", 1),
-        ("[core]\nfsmonitor = true\nhooksPath = .husky", 0),
-        ("[filter \"lfs\"]\nprocess = git-lfs filter-process", 0),
-    ] {
-        project.write(".git/config", setting);
-        assert_eq!(asks("git log"), questions, "{setting}");
-    }
-}
-
-#[test]
 fn an_unasked_search_follows_no_link_out_of_the_workspace() {
     for (kind, target) in KINDS.into_iter().flat_map(|kind| [(kind, "../outside"), (kind, "..")]) {
         let project =
@@ -272,37 +112,6 @@ fn an_unasked_search_follows_no_link_out_of_the_workspace() {
         assert_eq!(questions.len(), 1);
         assert_contains(&results[0], "marmalade");
     }
-}
-
-#[test]
-fn git_commits_from_a_linked_working_tree() {
-    for kind in KINDS {
-        let project = project(kind);
-        project.shell("mv .git ../outside; cd ../outside; git commit -q --allow-empty -m first; git worktree add -q ../project");
-        assert_eq!(
-            allowed(&project, &["git commit -q --allow-empty -m second"]),
-            ["[exit code 0]"],
-            "{kind:?}"
-        );
-        assert_eq!(project.shell("git log --format=%s"), "second\nfirst\n");
-    }
-}
-
-#[test]
-fn hooks_and_settings_stay_read_only() {
-    let project = project(Kind::Bubblewrap).file("deepcode_config.json", "{}");
-    project.shell("git init -q nested; rm -r .git/hooks");
-    let state = "cat .git/config nested/.git/config deepcode_config.json; ls nested/.git/hooks";
-    let before = project.shell(state);
-    allowed(
-        &project,
-        &[
-            "for git in .git nested/.git; do mkdir -p $git/hooks; touch $git/hooks/pre-commit; echo >> $git/config; done",
-            "git config core.pager x; mv .git moved; echo >> deepcode_config.json; rm deepcode_config.json",
-        ],
-    );
-    assert_eq!(project.shell(state), before);
-    assert!(!project.exists(".git/hooks/pre-commit"));
 }
 
 #[test]

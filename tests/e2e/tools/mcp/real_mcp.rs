@@ -117,7 +117,7 @@ fn calls_follow_the_preset_and_the_rules_by_either_way() {
 #[test]
 fn a_program_calls_a_servers_tools_under_the_same_rules() {
     let code = "console.log(tools.mcp__s__Dotted_Name()); tools.mcp__s__grow()";
-    let provider = Provider::start([crate::code_mode::program(code), say("Done.")]);
+    let provider = Provider::start([crate::tools::code_mode::program(code), say("Done.")]);
     let security = json!({"permissions": {"mcp__s__*": "allow", "mcp__s__grow": "deny"}});
     let settings = json!({"mcpServers": {"s": odd_server(0)}, "security": security});
     Project::new(&provider).user_config(settings).deepcode(&["run", "Go"]).success();

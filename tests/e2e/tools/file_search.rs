@@ -2,7 +2,7 @@
 
 use deepcode_tests::*;
 
-use crate::file_edits::{apply, patch};
+use crate::tools::file_edits::apply;
 
 pub(crate) fn grep(pattern: &str) -> Reply {
     call("grep", json!({"pattern": pattern}))

@@ -1,0 +1,14 @@
+//! How a turn is prompted and carried out, and work that takes many steps.
+
+mod agent_loop;
+mod context;
+mod goal_reviewer;
+pub(crate) mod goals;
+mod hooks;
+mod instructions;
+mod model_windows;
+pub(crate) mod plans;
+mod presets;
+mod shortcuts;
+mod skills;
+mod sub_agents;

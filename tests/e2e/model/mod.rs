@@ -1,0 +1,7 @@
+//! Providers and the way to them.
+
+mod connections;
+mod door;
+mod failures;
+mod media;
+mod providers;

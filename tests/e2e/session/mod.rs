@@ -1,0 +1,4 @@
+//! Stored sessions.
+
+mod session_faults;
+pub(crate) mod sessions;

@@ -1,0 +1,10 @@
+//! Each tool, as a model uses it.
+
+mod background;
+mod code_mode;
+mod file_edits;
+mod file_search;
+mod file_secrets;
+mod mcp;
+mod shell;
+mod web;
