@@ -1,12 +1,14 @@
 //! Code actions. Each is a command alone: editors run an action's command even when they have
 //! refused its edit, and the server must see the text as it is at that moment.
 
+use std::path::Path;
+
 use deepcode_text::{brief, count};
 use deepcode_workspace::HunkMark;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command, Diagnostic,
-    DiagnosticSeverity,
+    DiagnosticSeverity, Range,
 };
 
 use super::chat::Work;
@@ -39,42 +41,7 @@ impl Plain {
         {
             actions.push(action("Edit it in the prompt".into(), EDIT, []));
         }
-
-        let files = self.pending_files();
-        for file in files.iter().filter(|file| file.path == path) {
-            let here: Vec<_> = file.marks.iter().filter(|it| touches(it, range)).collect();
-            match here.len() {
-                0 => {}
-                1 => actions.extend(review(file, &here, "this change")),
-                many => actions.extend(review(file, &here, &format!("these {many} changes"))),
-            }
-            if here.len() < file.marks.len() && files.len() > 1 {
-                actions.extend(review(
-                    file,
-                    &Vec::from_iter(&file.marks),
-                    "all changes in this file",
-                ));
-            }
-        }
-        for session in files.chunk_by(|a, b| a.session_id == b.session_id) {
-            let marks: Vec<_> = session.iter().flat_map(|file| &file.marks).collect();
-            let only_this =
-                session[0].path == path && matches!(marks[..], [it] if touches(it, range));
-            if !only_this {
-                let all = format!(
-                    "all ({} in {})",
-                    count(marks.len(), "change"),
-                    count(session.len(), "file")
-                );
-                actions.extend(review(&session[0], &marks, &all));
-            }
-            let session_id = &session[0].session_id;
-            if let Some(check) = self.agent.check(session_id).filter(|check| check.stale) {
-                let title = format!("Run again on these changes: {}", brief(&check.command));
-                actions.push(action(title, CHECK, [json!({ "sessionId": session_id })]));
-            }
-        }
-
+        actions.extend(self.reviews(&path, range));
         if !in_chat {
             if let Some(comment) = self.comment_at(&path, line) {
                 let title = format!("Do with deepcode: {}", brief(&comment.request));
@@ -108,6 +75,45 @@ impl Plain {
             false => action.command.map(Into::into),
         };
         actions.into_iter().filter(wanted).filter_map(offer).collect()
+    }
+
+    /// For the hunks at the cursor, then for those of its file, then for all.
+    fn reviews(&self, path: &Path, range: Range) -> Vec<CodeAction> {
+        let (files, mut actions) = (self.pending_files(), Vec::new());
+        for file in files.iter().filter(|file| file.path == path) {
+            let here: Vec<_> = file.marks.iter().filter(|it| touches(it, range)).collect();
+            match here.len() {
+                0 => {}
+                1 => actions.extend(review(file, &here, "this change")),
+                many => actions.extend(review(file, &here, &format!("these {many} changes"))),
+            }
+            if here.len() < file.marks.len() && files.len() > 1 {
+                actions.extend(review(
+                    file,
+                    &Vec::from_iter(&file.marks),
+                    "all changes in this file",
+                ));
+            }
+        }
+        for session in files.chunk_by(|a, b| a.session_id == b.session_id) {
+            let marks: Vec<_> = session.iter().flat_map(|file| &file.marks).collect();
+            let only_this =
+                session[0].path == path && matches!(marks[..], [it] if touches(it, range));
+            if !only_this {
+                let all = format!(
+                    "all ({} in {})",
+                    count(marks.len(), "change"),
+                    count(session.len(), "file")
+                );
+                actions.extend(review(&session[0], &marks, &all));
+            }
+            let session_id = &session[0].session_id;
+            if let Some(check) = self.agent.check(session_id).filter(|check| check.stale) {
+                let title = format!("Run again on these changes: {}", brief(&check.command));
+                actions.push(action(title, CHECK, [json!({ "sessionId": session_id })]));
+            }
+        }
+        actions
     }
 }
 
