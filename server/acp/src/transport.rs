@@ -3,7 +3,7 @@
 use std::io;
 
 use agent_client_protocol::{Error, ErrorCode, Lines};
-use deepcode_agent::replace_lone_surrogates;
+use deepcode_text::replace_lone_surrogates;
 use futures::{Sink, Stream, sink, stream};
 use serde::Deserialize;
 use serde_json::{Value, json};

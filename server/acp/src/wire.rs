@@ -2,7 +2,8 @@
 
 use agent_client_protocol::v1::Responder;
 use agent_client_protocol::{Error, ErrorCode, Result};
-use deepcode_agent::{ErrorKind, shorten_error};
+use deepcode_agent::ErrorKind;
+use deepcode_text::shorten_error;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use deepcode_agent::replace_lone_surrogates;
+use deepcode_text::replace_lone_surrogates;
 use serde::Deserialize;
 use serde_json::json;
 use tokio_util::bytes::{Buf, Bytes, BytesMut};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use deepcode_agent::shorten_error;
+use deepcode_text::shorten_error;
 use futures::{FutureExt, StreamExt, future, stream};
 use serde_json::json;
 use tokio_util::codec::FramedRead;

@@ -1,4 +1,8 @@
-//! Fits text into a sentence, a line or Markdown, alike in every crate that speaks to people.
+//! Fits text into a sentence, a line, Markdown or a message, alike in every crate.
+
+mod messages;
+
+pub use messages::{replace_lone_surrogates, shorten_error};
 
 const BRIEF_CHARS: usize = 60;
 
