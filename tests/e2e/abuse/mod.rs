@@ -2,4 +2,5 @@
 
 mod bad_input;
 mod bad_requests;
+mod limits;
 mod soak;
