@@ -36,6 +36,10 @@ struct StoredDraft {
     path: PathBuf,
     operation: Option<(Tag, Operation)>,
     hunks: Vec<StoredHunk>,
+    /// Each hunk's line counts from that of the one before. A change above them all is then one
+    /// change to store, and not one for each.
+    #[serde(default)]
+    chained: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +61,19 @@ struct Text(#[serde(with = "stored_text")] Bytes);
 impl Text {
     fn line_count(&self) -> usize {
         lines::split(&self.0).count()
+    }
+}
+
+impl StoredDraft {
+    /// Makes each line count from the start of the file.
+    fn unchain(&mut self) {
+        if std::mem::take(&mut self.chained) {
+            let mut line = 0_usize;
+            for hunk in &mut self.hunks {
+                line = line.saturating_add(hunk.line);
+                hunk.line = line;
+            }
+        }
     }
 }
 
@@ -103,6 +120,7 @@ impl View {
         let unsettled: HashSet<_> = pending.iter().chain(superseded).collect();
         let unsettled = |tag: &Tag| unsettled.contains(&tag.id);
         for draft in &mut earlier.drafts {
+            draft.unchain();
             draft.operation.take_if(|(tag, _)| !unsettled(tag));
             draft.hunks.retain(|hunk| unsettled(&hunk.tag));
         }
@@ -116,11 +134,12 @@ fn store(draft: &Draft, buffers: &Buffers) -> StoredDraft {
     let base = draft.base(buffers);
     let base = Lines::of_file(&base);
     let places = Places::new(&base, draft.hunks.iter().map(|hunk| &hunk.old));
+    let mut last_start = 0;
     let store_hunk = |hunk: &Hunk| {
         let Range { start, end } = hunk.lines;
         StoredHunk {
             tag: hunk.tag.clone(),
-            line: start,
+            line: start.saturating_sub(std::mem::replace(&mut last_start, start)),
             before: Text(base.slice(start.saturating_sub(CONTEXT_LINES)..start).into()),
             old: Text(hunk.old.clone()),
             new: Text(hunk.new.clone()),
@@ -129,10 +148,16 @@ fn store(draft: &Draft, buffers: &Buffers) -> StoredDraft {
         }
     };
     let hunks = draft.hunks.iter().map(store_hunk).collect();
-    StoredDraft { path: draft.path.clone(), operation: draft.operation.clone(), hunks }
+    StoredDraft {
+        path: draft.path.clone(),
+        operation: draft.operation.clone(),
+        hunks,
+        chained: true,
+    }
 }
 
-fn restore(stored: StoredDraft, buffers: &Buffers) -> Draft {
+fn restore(mut stored: StoredDraft, buffers: &Buffers) -> Draft {
+    stored.unchain();
     let mut draft = Draft::new(&stored.path);
     draft.catch_up(buffers, false);
     let base = draft.base(buffers);

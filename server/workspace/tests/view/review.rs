@@ -192,3 +192,19 @@ async fn of_two_buffers_of_one_file_the_one_last_typed_in_counts() {
     assert_eq!(bench.buffer("link"), "zero\none\ntwo\nthree\nfour\n5\n");
     assert_eq!(bench.buffer("a").as_bytes(), TEXT);
 }
+
+#[tokio::test]
+async fn hunks_in_like_places_are_stored_apart_from_what_moves_them() {
+    let text = |word| format!("{}{word}\n", "a\nb\nc\nd\n".repeat(2)).repeat(30) + "a\nb\nc\n";
+    let bench = Bench::new(&[("a", text("old").as_bytes())]);
+    let change = Change::Write { path: bench.path("a"), content: text("new\nmore").into() };
+    let first = bench.propose(change).unwrap().hunks[0];
+    let stored = || serde_json::to_value(bench.view.export()).unwrap()["drafts"][0]["hunks"].take();
+    let before = stored();
+    bench.view.accept(Selection::Only(vec![first])).await;
+    assert_eq!(stored().as_array().unwrap()[1..], before.as_array().unwrap()[2..]);
+
+    let marks = bench.marks();
+    bench.view.restore(bench.view.export());
+    assert_eq!((bench.marks(), bench.shown("a")), (marks, text("new\nmore").into()));
+}
