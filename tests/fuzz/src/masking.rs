@@ -19,6 +19,8 @@ pub(crate) fn check(input: &[u8]) {
     assert!(!masked.contains(&token) || !text.contains(&format!(" {token} ")), "so is a token");
     assert_eq!(masked.lines().count(), text.lines().count());
     assert_eq!(masker.restore(masked).unwrap().text, text);
+    // A second look may find a secret inside a lookalike, whose rest only a scan makes restorable.
+    masker.scan(masked);
     let twice = masker.mask(masked).unwrap();
     assert_eq!(masker.restore(twice.as_str()).unwrap().text, text, "placeholders stay as they are");
 
