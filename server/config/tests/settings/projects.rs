@@ -166,5 +166,6 @@ fn a_projects_settings_json_is_named_as_unread() {
 #[test]
 fn a_misspelled_verifier_does_not_turn_it_off() {
     let user = r#"{"goal": {"completionVerifier": "reviewr"}}"#;
-    assert!(Machine::with(&[(USER, user)]).error().contains("reviewr"));
+    let error = Machine::with(&[(USER, user)]).error();
+    assert!(error.contains("goal.completionVerifier"), "{error}");
 }
