@@ -64,7 +64,7 @@ pub(super) fn of(script: &Script) -> Vec<File> {
     for step in script.steps.iter().filter(|step| !step.is_wrapper) {
         for file in programs::named_files(step) {
             add(file.path, file.kind, file.usage, &step.folders, false);
-            if file.kind == Kind::Glob && step.program() != "ls" && file.usage != Use::Unlinks {
+            if file.kind == Kind::Glob && step.spelling() != "ls" && file.usage != Use::Unlinks {
                 let upwards = through_parents(file.path);
                 upwards
                     .iter()

@@ -41,7 +41,11 @@ impl Case<'_> {
         let rule = rules.best(|rule| match self.script.doubt {
             _ if rule.allows() => false,
             Doubt::Programs | Doubt::Syntax => true,
-            _ => self.script.steps.iter().any(|step| could_match(rule, step)),
+            _ => self
+                .script
+                .steps
+                .iter()
+                .any(|step| names(rule, step).any(|name| could_match(rule, step, name))),
         })?;
         let reason = "Parts of the line are only known when it runs, and a rule may cover them.";
         Some(Verdict::new(Decision::Ask, reason, rule.source()))
@@ -52,10 +56,8 @@ impl Case<'_> {
             return None;
         }
         let text = step.text();
-        let others = [
-            join(step.words.iter().map(|word| word.text.as_str())),
-            join(bare(step).map(|(text, _)| text)),
-        ];
+        let unquoted = join(step.words.iter().map(|word| word.text.as_str()));
+        let arguments = join(bare(step, "").map(|(text, _)| text));
         rules.best(|rule| {
             // A wrapper is judged by what it runs, unless a rule is about the wrapper itself.
             if step.is_wrapper && rule.pattern.matches_anything() {
@@ -63,7 +65,10 @@ impl Case<'_> {
             } else if rule.allows() {
                 rule.pattern.matches(&text) && (!rule.pattern.is_exact() || self.stands_alone(step))
             } else {
-                others.iter().chain([&text]).any(|spelling| rule.pattern.matches(spelling))
+                rule.pattern.matches(&text)
+                    || rule.pattern.matches(&unquoted)
+                    || names(rule, step)
+                        .any(|name| rule.pattern.matches(&format!("{name}{arguments}")))
             }
         })
     }
@@ -77,11 +82,20 @@ impl Case<'_> {
     }
 }
 
-/// The step's words without the program's folder, and without git's own options.
-fn bare(step: &Step) -> impl Iterator<Item = (&str, &Word)> {
+/// The names to try for the step's program: the line's, the usual one, and the rule's own for it.
+fn names<'a>(rule: &'a Rule, step: &'a Step) -> impl Iterator<Item = &'a str> {
+    let in_rule = rule.pattern.head().split(' ').next().filter(|name| {
+        !name.contains('/') && Word::new(name, Kind::Literal).program() == step.program()
+    });
+    let usual = step.is_respelled().then_some(step.program());
+    [Some(step.spelling()), usual, in_rule].into_iter().flatten()
+}
+
+/// The step's words with `name` for the program, and without git's own options.
+fn bare<'a>(step: &'a Step, name: &'a str) -> impl Iterator<Item = (&'a str, &'a Word)> {
     let arguments =
         if step.program() == "git" { git::split(step.arguments()).1 } else { step.arguments() };
-    let program = step.words.first().map(|word| (word.file_name(), word));
+    let program = step.words.first().map(|word| (name, word));
     program.into_iter().chain(arguments.iter().map(|word| (word.text.as_str(), word)))
 }
 
@@ -90,10 +104,10 @@ fn join<'a>(words: impl Iterator<Item = &'a str>) -> String {
 }
 
 /// Whether some value of the step's unknown words would make the rule match.
-fn could_match(rule: &Rule, step: &Step) -> bool {
+fn could_match(rule: &Rule, step: &Step, name: &str) -> bool {
     let is_known = |(_, word): &(&str, &Word)| word.kind == Kind::Literal;
-    let Some((text, _)) = bare(step).find(|pair| !is_known(pair)) else { return false };
-    let known = join(bare(step).take_while(is_known).map(|(text, _)| text)) + " ";
+    let Some((text, _)) = bare(step, name).find(|pair| !is_known(pair)) else { return false };
+    let known = join(bare(step, name).take_while(is_known).map(|(text, _)| text)) + " ";
     let is_dynamic = step.words.iter().any(|word| word.kind == Kind::Dynamic);
     match rule.pattern.head().strip_prefix(&known) {
         Some(_) if is_dynamic => true,

@@ -25,6 +25,7 @@ pub(crate) fn is_interpreter(program: &str) -> bool {
 /// Whether all that the step prints is names of files under the folders that it was given.
 pub(crate) fn lists_files(step: &Step) -> bool {
     match step.program() {
+        _ if step.is_respelled() => false,
         "find" => !step.has("-printf"),
         "git" => git::subcommand(step) == "ls-files" && !step.has_option("", &["format"]),
         "grep" | "rg" => {

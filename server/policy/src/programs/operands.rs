@@ -45,7 +45,7 @@ fn text_options(program: &str) -> &'static str {
 
 /// Whether the first operand is a pattern or a program, and no file.
 fn starts_with_script(step: &Step) -> bool {
-    match step.program() {
+    match step.spelling() {
         "grep" | "egrep" | "fgrep" | "rg" | "sed" => {
             let names_script = |word: &Word| {
                 ["--regexp", "--expression", "--file"]
@@ -64,7 +64,7 @@ fn starts_with_script(step: &Step) -> bool {
 /// The arguments that may name files, also as in `--config=FILE`, `-fFILE`, `@FILE` and `HEAD:FILE`.
 pub(crate) fn named_files(step: &Step) -> Vec<NamedFile<'_>> {
     let program = step.program();
-    if is_one_of(program, TAKE_TEXT)
+    if is_one_of(step.spelling(), TAKE_TEXT)
         || (program == "git" && git::subcommand(step) == "check-ignore")
     {
         return Vec::new();
@@ -76,7 +76,7 @@ pub(crate) fn named_files(step: &Step) -> Vec<NamedFile<'_>> {
         _ if is_one_of(program, READERS) => Use::Reads,
         _ => Use::Perhaps,
     };
-    let text_options = text_options(program);
+    let text_options = text_options(step.spelling());
     let mut skips_script = starts_with_script(step);
     let mut files = Vec::new();
     let mut arguments = step.arguments().iter();

@@ -83,8 +83,7 @@ fn covers_vital(folder: &Path, word: &Word, paths: &Paths) -> bool {
 }
 
 fn find_deletes_all(step: &Step) -> bool {
-    let deletes =
-        step.has("-delete") || step.arguments().iter().any(|word| word.file_name() == "rm");
+    let deletes = step.has("-delete") || step.arguments().iter().any(|word| word.program() == "rm");
     let chooses = |pair: &[Word]| {
         is_one_of(&pair[0].text, "-name -iname -path -regex") && pair[1].text != "*"
     };

@@ -45,6 +45,7 @@ pub(crate) struct Step {
     pub(crate) assignments: Vec<Word>,
     /// The program and its arguments; empty when the step only sets variables.
     pub(crate) words: Vec<Word>,
+    program: String,
     /// It only starts other steps, as `env` and `sh -c` do, so it needs no permission of its own.
     pub(crate) is_wrapper: bool,
     /// A pipe, a redirection or `<(…)` gives it input, which may be the code that it runs.
@@ -71,9 +72,20 @@ impl Script {
 }
 
 impl Step {
-    /// The program's name without its folder.
+    /// The program's name in lower case, without its folder or `.exe`.
     pub(crate) fn program(&self) -> &str {
+        &self.program
+    }
+
+    /// The program's name as the line spells it, without its folder.
+    pub(crate) fn spelling(&self) -> &str {
         self.words.first().map_or("", Word::file_name)
+    }
+
+    /// Whether it may be [`Self::program`] on one system and something else on another. Such a step
+    /// meets the suspicion that the program does, and gets none of the trust.
+    pub(crate) fn is_respelled(&self) -> bool {
+        self.spelling() != self.program()
     }
 
     pub(crate) fn arguments(&self) -> &[Word] {
@@ -110,6 +122,7 @@ impl Step {
             word.kind == Kind::Literal && matches!(folder, None | Some("/bin" | "/usr/bin"))
         };
         self.words.first().is_some_and(installed)
+            && !self.is_respelled()
             && self.assignments.iter().all(is_harmless_assignment)
     }
 

@@ -218,7 +218,7 @@ impl Walker {
         self.redirects(function.body.1.as_ref());
         self.compound(&function.body.0);
         let name = function.fname.value.as_str();
-        if self.script.steps[first..].iter().any(|step| step.program() == name) {
+        if self.script.steps[first..].iter().any(|step| step.spelling() == name) {
             let body: String = function.body.0.to_string().split_whitespace().collect();
             let body = body.replace("&&", ";").replace("||", ";");
             self.script.forks_itself |=
@@ -338,6 +338,7 @@ impl Walker {
 
     pub(super) fn step(&mut self, assignments: Vec<Word>, words: Vec<Word>, input: &Input) {
         let step = Step {
+            program: words.first().map(Word::program).unwrap_or_default(),
             assignments,
             words,
             is_wrapper: false,

@@ -41,6 +41,12 @@ impl Word {
         name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(name)
     }
 
+    /// What the word may start: on Windows and macOS, `RM` and `rm.exe` can both be `rm`.
+    pub(crate) fn program(&self) -> String {
+        let name = self.file_name().to_lowercase();
+        name.strip_suffix(".exe").unwrap_or(&name).to_owned()
+    }
+
     pub(super) fn canonical(&self) -> &str {
         let quoted = self.raw.contains(['\'', '"', '\\']) && !self.raw.contains('$');
         if quoted && is_plain(&self.text) { &self.text } else { &self.raw }

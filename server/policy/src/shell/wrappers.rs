@@ -55,7 +55,8 @@ impl Walker {
         let step = &self.script.steps[index];
         let program = step.program();
         let look: fn(&mut Self, &Step, &Input) -> bool = match program {
-            "cd" | "pushd" | "popd" => Self::change_folder,
+            // The shell knows its own commands in one spelling only.
+            "cd" | "pushd" | "popd" if !step.is_respelled() => Self::change_folder,
             "command"
                 if step.has_option("vV", &[]) && step.arguments()[0].text.starts_with('-') =>
             {
@@ -133,7 +134,7 @@ impl Walker {
                 word.text.split_once('=').into_iter().for_each(|(_, value)| self.guess(value));
             }
             // The arguments of a launcher inside this one are tried here anyway.
-            if !programs::is_one_of(word.file_name(), LAUNCHERS) {
+            if !programs::is_one_of(&word.program(), LAUNCHERS) {
                 self.subshell(|walker| walker.step(Vec::new(), arguments[index..].to_vec(), input));
             }
         }

@@ -58,6 +58,20 @@ fn deny_wins_then_the_most_specific_rule_then_ask() {
 }
 
 #[test]
+fn only_rules_that_deny_or_ask_know_a_program_in_any_spelling() {
+    let rules = json!({ "bash": { "git push*": "deny", "Rscript *": "deny", "make": "ask" } });
+    let scratch = Scratch::rules("full_access", rules);
+    scratch.expect(Deny, &["GIT push", "git.exe -C src push", "ENV /bin/Git.EXE push -f"]);
+    scratch.expect(Deny, &["Rscript a", "/usr/bin/Rscript a", "rscript a", "RSCRIPT.exe a"]);
+    scratch.expect(Ask, &["MAKE", "GIT $VERB"]);
+    scratch.expect(Allow, &["GIT log", "MAKE all", "rscripts a"]);
+
+    let scratch = Scratch::rules("ask", json!({ "bash": { "make *": "allow", "R *": "allow" } }));
+    scratch.expect(Allow, &["make all", "env make all", "R -e 1"]);
+    scratch.expect(Ask, &["MAKE all", "make.exe all", "ENV make all", "r -e 1"]);
+}
+
+#[test]
 fn rules_hold_in_other_agents_spellings() {
     let rules = json!({
         "bash": { "git push:*": "deny", "npm run db:*": "deny" },
