@@ -1,8 +1,10 @@
 //! Taking recorded changes out of a file that may have changed again since.
 
+use std::ops::Range;
+
 use super::entry::{Entry, Kind};
 use crate::hunk::{self, Hunk, Tag};
-use crate::lines::Lines;
+use crate::lines::{Lines, Replace};
 use crate::splice::Splices;
 use crate::{Bytes, HunkId};
 
@@ -75,14 +77,31 @@ impl Reverted {
 fn merge(now: &[u8], before: &[u8], after: &[u8]) -> (Bytes, Vec<Hunk>) {
     let [now, before, after] = [now, before, after].map(Lines::of_file);
     let hunks = hunk::revise(&after, &[], &before, |_| Tag::new(HunkId(0), None));
+    let (places, since, later) = (hunk::moves(&hunks), before.moves_to(&now), after.moves_to(&now));
+    // Among repeated lines each diff may put one change elsewhere. All agree on these of `after`.
+    let fixed = Vec::from_iter((0..after.len()).filter(|&line| {
+        let through_before = kept_at(&places, line).and_then(|line| kept_at(&since, line));
+        through_before.is_some() && through_before == kept_at(&later, line)
+    }));
+    let is_untouched = |lines: &Range<usize>| {
+        let (above, below) = fixed.split_at(fixed.partition_point(|&line| line < lines.start));
+        let start = above.last().map_or(0, |line| line + 1);
+        let end = below.first().copied().unwrap_or(after.len());
+        !later.iter().any(|it| start <= it.old.end && it.old.start <= end)
+    };
     // Where the text is as before, the change never arrived or was taken back by hand.
-    let since = before.moves_to(&now);
-    let is_in_effect =
-        |lines: &std::ops::Range<usize>| since.iter().any(|it| hunk::meet(&it.old, lines));
-    let places = hunk::moves(&hunks);
-    let in_effect = hunks.into_iter().zip(places).filter(|(_, place)| is_in_effect(&place.new));
+    let in_effect = hunks.into_iter().zip(&places).filter(|(hunk, place)| {
+        is_untouched(&hunk.lines) || since.iter().any(|it| hunk::meet(&it.old, &place.new))
+    });
     let mut hunks = in_effect.map(|(hunk, _)| hunk).collect();
-    hunk::follow(&mut hunks, &after.moves_to(&now), |lines| now.slice(lines).into());
+    hunk::follow(&mut hunks, &later, |lines| now.slice(lines).into());
     let (live, overlaps): (Vec<_>, _) = hunks.into_iter().partition(Hunk::is_live);
     (Splices::new(&now, &live).apply().into(), overlaps)
+}
+
+/// Where `moves` leave a line, unless they replace it.
+fn kept_at(moves: &[Replace], line: usize) -> Option<usize> {
+    let (past, ahead) = moves.split_at(moves.partition_point(|it| it.old.end <= line));
+    let is_kept = ahead.first().is_none_or(|it| line < it.old.start);
+    is_kept.then(|| past.last().map_or(line, |it| it.carry(line)))
 }

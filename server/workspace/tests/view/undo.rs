@@ -262,3 +262,23 @@ async fn a_review_hunk_by_hunk_is_recorded_in_little_room_and_taken_back_around_
     assert!(bench.take_back(&["one"], None).await.conflicts.is_empty());
     assert_eq!(bench.disk("a"), text("old") + "typed");
 }
+
+#[tokio::test]
+async fn a_change_among_repeated_lines_is_taken_back_after_typing_above_it() {
+    for (old, new) in [
+        ("x\na\na\ny\n", "x\na\ny\n"),
+        ("x\na\ny\n", "x\na\na\ny\n"),
+        ("x\na\nb\na\nb\ny\n", "x\na\nb\ny\n"),
+    ] {
+        // The second is a file that the user has already put back by hand.
+        for now in [new, old] {
+            let bench = Bench::new(&[("a", old.as_bytes())]);
+            bench.begin("1");
+            bench.propose(Change::Write { path: bench.path("a"), content: new.into() }).unwrap();
+            bench.accept_all().await;
+            bench.write("a", format!("mine\n{now}").as_bytes());
+            assert!(bench.undo("1").await.conflicts.is_empty());
+            assert_eq!(bench.disk("a"), format!("mine\n{old}"), "{new:?}, now {now:?}");
+        }
+    }
+}
