@@ -24,6 +24,8 @@ pub(crate) struct PathRule {
     rule: Rule,
     /// The path itself, and whatever is inside it.
     patterns: [Wildcard; 2],
+    /// The same in lower case, for a rule that closes. Alone they would narrow `[!a-z]`.
+    folded: Option<[Wildcard; 2]>,
     is_absolute: bool,
     is_for_reads: bool,
     is_for_edits: bool,
@@ -45,11 +47,11 @@ impl PathRule {
             }
             None => text.to_owned(),
         };
-        let text = if rule.allows() { text } else { text.to_lowercase() };
-        let patterns = [Wildcard::new(&text), Wildcard::new(&format!("{text}/*"))];
+        let patterns = |text: &str| [Wildcard::new(text), Wildcard::new(&format!("{text}/*"))];
         Some(Self {
+            patterns: patterns(&text),
+            folded: (!rule.allows()).then(|| patterns(&text.to_lowercase())),
             rule,
-            patterns,
             is_absolute: Path::new(&text).has_root(),
             is_for_reads,
             is_for_edits,
@@ -75,9 +77,10 @@ impl PathRule {
 
     /// An `allow` rule sees only the real path, and reaches outside only if it is absolute.
     fn matches(&self, target: &Target, paths: &Paths) -> bool {
+        let fits = |patterns: &[Wildcard], text: &str| patterns.iter().any(|it| it.matches(text));
         let matches = |path: &Path| {
-            let text = if self.rule.allows() { paths::text(path) } else { paths::folded(path) };
-            self.patterns.iter().any(|pattern| pattern.matches(&text))
+            fits(&self.patterns, &paths::text(path))
+                || self.folded.as_ref().is_some_and(|folded| fits(folded, &paths::folded(path)))
         };
         if self.rule.allows() {
             return if self.is_absolute {

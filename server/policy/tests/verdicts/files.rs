@@ -127,4 +127,7 @@ fn what_is_closed_is_closed_in_any_letter_case() {
     assert_eq!(scratch.read("read", "build/log.Log").decision, Ask);
     assert_eq!(scratch.edit("edit", "src/a").decision, Allow);
     assert_eq!(scratch.edit("edit", "SRC/a").decision, Propose);
+
+    let scratch = Scratch::rules("ask", json!({ "edit": { "src/[!a-z]*": "deny" } }));
+    assert_eq!(["src/A", "src/a"].map(|path| scratch.edit("edit", path).decision), [Deny, Propose]);
 }
