@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use deepcode_config::{create_private_folder, private_file};
+use parking_lot::ReentrantMutex;
 use serde::{Deserialize, Serialize};
 
 use super::Uncovered;
@@ -18,6 +19,9 @@ const MAX_TOTAL_BYTES: u64 = 512 << 20;
 const BLOCK_BYTES: u64 = 4096;
 /// Each change that is read back holds a whole file, so of a run all but the latest are joined.
 const KEPT_APART: usize = 8;
+
+/// A command may end during an accept, and its records must not come between that one's.
+static APPENDING: ReentrantMutex<()> = ReentrantMutex::new(());
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -71,6 +75,7 @@ impl Checkpoint {
 
     /// Work goes on if this fails, and undo then says that the checkpoint is missing.
     pub(crate) fn append(&self, records: impl IntoIterator<Item = Record>) {
+        let _appending = APPENDING.lock();
         _ = self.write(File::options().append(true).open(&self.0), records);
     }
 
@@ -82,6 +87,7 @@ impl Checkpoint {
         after: Entry,
         last: Option<LastChange>,
     ) -> Option<LastChange> {
+        let _appending = APPENDING.lock();
         let as_last = |entry: &Entry| {
             let (checkpoint, length) = (self.clone(), self.0.metadata().ok()?.len());
             Some(LastChange { checkpoint, length, path: path.into(), entry: entry.clone() })
