@@ -167,6 +167,7 @@ fn a_budget_of_time_stops_even_a_request_that_hangs() {
     let provider = Provider::answering(|_| Reply::new().hang());
     let run = project(&provider).deepcode(&["run", "--goal", "Go", "--max-time", "1s"]).exited(1);
     assert_contains(&run.stderr, "limit of time is reached");
+    assert_contains(&run.stderr, "--goal resume");
 }
 
 #[test]

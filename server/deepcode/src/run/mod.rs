@@ -71,6 +71,7 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
     tokio::spawn(cancel_on_interrupt(agent.clone(), session_id.clone()));
 
     let mut screen = Screen::new(args.json);
+    let mut has_open_goal = false;
     let code = loop {
         let event = agent.events().next().await;
         screen.show(&event)?;
@@ -78,11 +79,15 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
             Event::PermissionRequested(request) => {
                 tokio::spawn(question::answer(agent.clone(), event.session_id, request));
             }
-            Event::GoalChanged { goal: Some(goal) } => match goal.state {
-                GoalState::Active => owes_goal = true,
-                GoalState::Complete => owes_goal = false,
-                _ => {}
-            },
+            Event::GoalChanged { goal } => {
+                let state = goal.map(|goal| goal.state);
+                has_open_goal = state.is_some_and(|state| state != GoalState::Complete);
+                match state {
+                    Some(GoalState::Active) => owes_goal = true,
+                    Some(GoalState::Complete) => owes_goal = false,
+                    _ => {}
+                }
+            }
             Event::TurnEnded { reason: EndReason::Completed, .. } => break u8::from(owes_goal),
             Event::TurnEnded { bad_settings, .. } => break 1 + u8::from(bad_settings),
             _ => {}
@@ -104,6 +109,11 @@ pub(crate) async fn run(args: Args, environment: Environment) -> anyhow::Result<
     } else {
         diff::print_goal_diff(&agent, &session_id, screen.goal_diff())?;
         print_diff(&agent, &session_id)?;
+        if has_open_goal {
+            eprintln!(
+                "In a terminal, go on with: deepcode run --resume {session_id} --goal resume"
+            );
+        }
     }
     Ok(code.into())
 }
