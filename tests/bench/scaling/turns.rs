@@ -59,7 +59,8 @@ pub(super) fn in_a_tree(bench: &Bench) {
             (0..files).for_each(|number| {
                 project.write(&sample::path(number), sample::source(number, 20))
             });
-            project.shell("sync -f .");
+            // A file's first read also writes its access time, which only one front end would pay.
+            project.shell("grep -rq absent_word src; sync -f .");
             project
         })
     });
