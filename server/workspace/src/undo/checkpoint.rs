@@ -17,8 +17,9 @@ use crate::{Bytes, Error, HunkId, StoredView, stored_text};
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
 /// What the smallest file takes on most disks.
 const BLOCK_BYTES: u64 = 4096;
-/// Each change that is read back holds a whole file, so of a run all but the latest are joined.
-const KEPT_APART: usize = 8;
+/// Each change that is read back holds a whole file, so a run's older ones are joined past this.
+/// Apart, they let undo know a file that the user took half-way back.
+const BYTES_KEPT_APART: usize = 32 << 20;
 
 /// A command may end during an accept, and its records must not come between that one's.
 static APPENDING: ReentrantMutex<()> = ReentrantMutex::new(());
@@ -154,10 +155,11 @@ fn in_full(records: impl Iterator<Item = Option<Record>>) -> Vec<Option<Record>>
 fn continued(first: &Option<Record>, run: &[Delta]) -> Option<Vec<Record>> {
     let Some(Record::Changed { path, after: Some(entry), .. }) = first else { return None };
     let (mut before, mut text, mut changes) = (entry.clone(), entry.bytes.to_vec(), Vec::new());
+    let kept_apart = (BYTES_KEPT_APART / text.len().max(1)).max(1);
     for (done, Delta { head, tail, middle }) in run.iter().enumerate() {
         let end = text.len().checked_sub(*tail).filter(|end| head <= end)?;
         text.splice(*head..end, middle.iter().copied());
-        if run.len() - done <= KEPT_APART {
+        if run.len() - done <= kept_apart {
             let after = Entry { bytes: text[..].into(), ..before };
             let before = Some(std::mem::replace(&mut before, after.clone()));
             changes.push(Record::Changed { path: path.clone(), before, after: Some(after) });

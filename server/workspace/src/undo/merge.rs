@@ -30,8 +30,8 @@ impl Reverted {
         let mut reverted =
             Self { entry: was.clone(), was, conflicted: false, overlaps: Vec::new() };
         for run in steps.chunk_by(|one, next| one.after == next.before).rev() {
-            // Short of a perfect match, a later step of the run may never have reached this text.
-            if reverted.entry == run[run.len() - 1].after {
+            // Short of a perfect match with one of them, a later step of the run may never have reached this text.
+            if run.iter().rev().any(|step| reverted.entry == step.after) {
                 reverted.entry = run[0].before.clone();
             } else {
                 run.iter().rev().for_each(|step| reverted.take_back(step));

@@ -282,3 +282,29 @@ async fn a_change_among_repeated_lines_is_taken_back_after_typing_above_it() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_long_review_that_the_user_took_half_way_back_is_undone_exactly() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut old, mut new) = (String::new(), String::new());
+        for number in 0..24 {
+            let mut line = || random.choice(["a();\n", "b();\n", "\n"]).unwrap();
+            let (head, kept) = (format!("fn f{number}\n{}", line()), [line(), line()].concat());
+            old += &[&head, line(), &kept].concat();
+            new += &[&head, line(), line(), &kept].concat();
+        }
+        let bench = Bench::new(&[("a", old.as_bytes())]);
+        bench.begin("1");
+        let change = Change::Write { path: bench.path("a"), content: new.into() };
+        let (mut hunks, mut states) = (bench.propose(change).unwrap().hunks, Vec::new());
+        random.shuffle(&mut hunks);
+        for id in hunks {
+            bench.view.accept(Selection::Only(vec![id])).await;
+            states.push(bench.disk("a"));
+        }
+        bench.write("a", &states[6]);
+        assert!(bench.undo("1").await.conflicts.is_empty());
+        assert_eq!(bench.disk("a"), old, "seed {seed}");
+    }
+}
