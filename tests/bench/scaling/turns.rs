@@ -59,8 +59,8 @@ pub(super) fn in_a_tree(bench: &Bench) {
             (0..files).for_each(|number| {
                 project.write(&sample::path(number), sample::source(number, 20))
             });
-            // A file's first read also writes its access time, which only one front end would pay.
-            project.shell("grep -rq absent_word src; sync -f .");
+            // Read once, so that the first front end does not pay for that alone.
+            project.shell("! grep -rq absent_word src; sync -f .");
             project
         })
     });
