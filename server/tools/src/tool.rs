@@ -152,6 +152,11 @@ impl From<RestoreError> for ToolError {
     }
 }
 
+/// The time limit that a call's `timeout` asks for. Models write 0 to mean the default.
+pub(crate) fn seconds(timeout: Option<f64>, default: f64, most: f64) -> f64 {
+    timeout.filter(|&seconds| seconds > 0.0).unwrap_or(default).min(most)
+}
+
 /// Runs work that waits on the disk, away from the threads that serve the editor.
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ToolError> + Send + 'static,

@@ -19,7 +19,7 @@ pub use self::process::ENGINE_COMMAND;
 use self::process::Process;
 use self::tally::Tally;
 use crate::shell::bounded;
-use crate::tool::{Context, Output, Tool, ToolError, blocking};
+use crate::tool::{Context, Output, Tool, ToolError, blocking, seconds};
 
 const DEFAULT_SECONDS: f64 = 10.0;
 const MAX_SECONDS: f64 = 120.0;
@@ -93,8 +93,8 @@ impl Code {
         context: &Context,
         tally: &mut Tally,
     ) -> Result<(String, Result<String, String>), ToolError> {
-        let seconds = self.timeout.filter(|&it| it > 0.0).unwrap_or(DEFAULT_SECONDS);
-        let mut engine = Process::start(Duration::from_secs_f64(seconds.min(MAX_SECONDS)))?;
+        let seconds = seconds(self.timeout, DEFAULT_SECONDS, MAX_SECONDS);
+        let mut engine = Process::start(Duration::from_secs_f64(seconds))?;
         let mut report = engine.exchange(&self.code, &context.cancel).await?;
         loop {
             let (tool, arguments) = match report {

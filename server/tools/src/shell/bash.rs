@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::shell::{self, Ending, Process, Wait};
-use crate::tool::{Context, Output, Tool, ToolError};
+use crate::tool::{Context, Output, Tool, ToolError, seconds};
 
 const DEFAULT_SECONDS: f64 = 120.0;
 const MAX_SECONDS: f64 = 3600.0;
@@ -113,7 +113,7 @@ impl Bash {
     }
 
     async fn run_to_its_end(self, context: Context) -> Result<Output, ToolError> {
-        let seconds = seconds(self.timeout, DEFAULT_SECONDS);
+        let seconds = seconds(self.timeout, DEFAULT_SECONDS, MAX_SECONDS);
         let is_for_program = context.is_for_program;
         let ran = shell::run(self.command, Duration::from_secs_f64(seconds), context).await?;
 
@@ -145,10 +145,6 @@ impl Bash {
     }
 }
 
-fn seconds(timeout: Option<f64>, default: f64) -> f64 {
-    timeout.filter(|&seconds| seconds > 0.0).unwrap_or(default).min(MAX_SECONDS)
-}
-
 /// `glance` is the default time limit when there is no `until`.
 pub(crate) fn wait(
     until: Option<&str>,
@@ -160,5 +156,5 @@ pub(crate) fn wait(
     let until = until.filter(|text| !text.is_empty()).map(compile).transpose();
     let until = until.map_err(|error| ToolError(format!("`until` is not a regex: {error}")))?;
     let default = if until.is_some() { DEFAULT_SECONDS } else { glance };
-    Ok(Wait { until, limit: Duration::from_secs_f64(seconds(timeout, default)) })
+    Ok(Wait { until, limit: Duration::from_secs_f64(seconds(timeout, default, MAX_SECONDS)) })
 }
